@@ -1,0 +1,24 @@
+"""When two spellings mean the same name, category or label."""
+
+import re
+import unicodedata
+
+YES = frozenset({"yes", "y", "true", "t"})
+NO = frozenset({"no", "n", "false", "f"})
+# "None" is absent on purpose: it is an ordinary label, as in None, Mild, Severe.
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
+
+
+def spelling(value: object) -> str:
+    """Return a value as tidy text: composed accents, single spaces, `1.0` as `1`."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    whole = _WHOLE_WITH_POINT.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def match_key(value: object) -> str:
+    """Return text that is equal for values that differ only in case, spacing or letter width."""
+    return unicodedata.normalize("NFKC", spelling(value)).casefold()
