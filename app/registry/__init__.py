@@ -1,0 +1,1 @@
+"""The folder that holds the models: its format, publishing, aliases, and the loaded versions."""
