@@ -1,0 +1,1 @@
+"""Reading and writing users' files. One reader serves every command and `text/csv` requests."""

@@ -1,0 +1,183 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import BinaryIO
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from app.errors import BadTable, listing
+from app.tables import cells
+from app.tables.layout import Layout, Record, find_layout, find_separator, records
+from app.tables.options import ReadOptions
+from app.tables.table import Table
+
+HEAD_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
+# Unicode, and what Windows saves in western Europe and the Americas, Russia and east Asia.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+
+Opener = Callable[[], BinaryIO]
+
+
+def open_delimited(
+    source: str, opener: Opener, wanted: Collection[str], options: ReadOptions
+) -> Table:
+    with opener() as stream:
+        start = stream.read(HEAD_BYTES)
+    if len(start) == HEAD_BYTES:  # end on a whole line, and on a whole character of UTF-16
+        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r"), 0) // 2 * 2 or None]
+        start = start if b"\0" in start else start.rstrip(bytes(range(128, 256)))
+    encoding = options.encoding or _encoding(source, start)
+    head = io.TextIOWrapper(io.BytesIO(start), encoding, errors="replace").read().lstrip("\ufeff")
+    separator = options.separator or find_separator(head, wanted, options)
+    if separator == " ":  # any run of spaces is one separator, which Arrow cannot be told
+        with io.TextIOWrapper(opener(), encoding) as lines:
+            rows = (row.cells for row in records((line.strip() for line in lines), " "))
+            return open_rows(source, rows, wanted, options)
+    layout = find_layout(source, head, separator, wanted, options)
+    table = _Text(source, opener, encoding, separator, layout).table(options)
+    if not encoding.startswith(("utf", "ascii")) and not options.encoding:
+        table.notes.append(f"Read the text as {encoding}. If it looks wrong, pass --encoding.")
+    return table
+
+
+def open_rows(
+    source: str, rows: Iterable[Iterable[object]], wanted: Collection[str], options: ReadOptions
+) -> Table:
+    """Treat rows of cells as a CSV file, so that titles and headers are found in the same way."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    data = text.getvalue().encode()
+    layout = find_layout(source, text.getvalue()[:HEAD_BYTES], ",", wanted, options)
+    return _Text(source, lambda: io.BytesIO(data), "utf_8", ",", layout).table(options)
+
+
+def _encoding(source: str, start: bytes) -> str:
+    found = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=0.9).best()
+    if found is None:
+        raise BadTable(f"{source} is not text in a known encoding. Name one with --encoding.")
+    return found.encoding
+
+
+class _Text:
+    """Streams the cells below the header as text."""
+
+    def __init__(
+        self, source: str, opener: Opener, encoding: str, separator: str, layout: Layout
+    ) -> None:
+        self._source, self._opener, self._encoding = source, opener, encoding
+        self._separator, self._layout = separator, layout
+        self._notes: list[str] = []
+
+    def table(self, options: ReadOptions) -> Table:
+        if titles := self._layout.title_lines:
+            self._notes.append(f"Skipped the text above the table, on line {listing(titles)}.")
+        names, has_header = self._layout.names, self._layout.header_line is not None
+        return Table(
+            self._source,
+            names,
+            self._read,
+            self._place,
+            has_header,
+            True,
+            options.decimal,
+            self._notes,
+        )
+
+    def _read(self) -> Iterator[list[pa.Array]]:
+        named, last_cell = len(self._layout.names), ""
+        remarks: list[str] = []
+
+        def skip_or_stop(row: pyarrow.csv.InvalidRow) -> str:
+            if not row.text.replace(self._separator, "").strip():
+                return "skip"
+            remarks.append(row.text)
+            return "skip" if row.actual_columns == 1 and len(remarks) < 100 else "error"
+
+        try:
+            with self._opener() as stream:
+                for batch in self._reader(stream, skip_or_stop):
+                    columns = batch.columns
+                    if not batch.num_rows:
+                        continue
+                    if columns[named:] and not cells.empty_rows(columns[named:]).all():
+                        self._check_every_line()
+                    last_cell = columns[-1][-1].as_py()
+                    yield columns[:named]
+        except (pa.ArrowInvalid, UnicodeError) as cause:
+            if self._check_every_line():
+                raise BadTable(f"{self._source} cannot be read: {cause}") from cause
+        if remarks or "\n" in last_cell:  # the second is how a quote that never closes shows
+            self._check_every_line()
+
+    def _reader(self, stream: BinaryIO, on_invalid: Callable[..., str]) -> Iterator[pa.RecordBatch]:
+        names = [str(position) for position in range(self._layout.width)]
+        reading = pyarrow.csv.ReadOptions(
+            use_threads=False,
+            block_size=BLOCK_BYTES,
+            skip_rows=self._layout.skip_lines,
+            column_names=names,
+            encoding=self._encoding,
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self._separator, newlines_in_values=True, invalid_row_handler=on_invalid
+        )
+        converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+        yield from pyarrow.csv.open_csv(stream, reading, parsing, converting)
+
+    def _records(self) -> Iterator[Record]:
+        """Read slowly, with line numbers. Only a problem needs them."""
+        with io.TextIOWrapper(self._opener(), self._encoding, errors="replace") as lines:
+            yield from records(lines, self._separator, self._layout.skip_lines)
+
+    def _place(self, row: int) -> str:
+        if row < 0:
+            return f"line {self._layout.header_line}"
+        whole = (each for each in self._records() if len(each.cells) == self._layout.width)
+        return next(
+            (f"line {each.first_line}" for at, each in enumerate(whole) if at == row), "end"
+        )
+
+    def _check_every_line(self) -> bool:
+        """Raise for the first line that does not fit. Otherwise say whether there are any rows."""
+        remarks: list[Record] = []
+        any_rows = False
+        for record in self._records():
+            if not record.filled:
+                continue
+            if len(record.cells) == 1 < self._layout.width and _is_remark(record.cells[0]):
+                remarks.append(record)
+                continue
+            self._check(remarks[0] if remarks else record)
+            any_rows = True
+        if remarks and not any_rows:
+            self._check(remarks[0])
+        if remarks:
+            lines = listing(each.first_line for each in remarks)
+            self._notes.append(f"Skipped the text below the table, on line {lines}.")
+        return any_rows
+
+    def _check(self, record: Record) -> None:
+        where, named = f"{self._source}, line {record.first_line}", len(self._layout.names)
+        if any("\ufffd" in cell for cell in record.cells):
+            raise BadTable(
+                f"{where} is not {self._encoding} text. Save the file as UTF-8, "
+                "or name its encoding, as in --encoding cp1252."
+            )
+        if record.cells[-1].endswith("\n") and self._separator in record.cells[-1]:
+            raise BadTable(f"{where} opens a quote that never closes. Close it or remove it.")
+        if len(record.cells) != self._layout.width or "".join(record.cells[named:]).strip():
+            raise BadTable(
+                f"{where} has {len(record.cells)} cells, where the table has {named} columns. "
+                "Mend the line, and quote any cell that holds a separator. If the table starts "
+                "elsewhere or is split wrongly, pass --skip-rows or --separator."
+            )
+
+
+def _is_remark(cell: str) -> bool:
+    """Tell a line of prose from a row that was cut short."""
+    return "\n" not in cell and (len(cell.split()) > 1 or not any(map(str.isalnum, cell)))

@@ -1,0 +1,130 @@
+"""Where in a text file the table starts, and what its columns are called."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from app.bayes.words import match_key, spelling
+from app.errors import BadTable
+from app.tables.cells import is_number
+from app.tables.options import ReadOptions
+
+SEPARATORS = ",;\t| "
+HEAD_ROWS = 60
+
+csv.field_size_limit(1 << 30)
+
+
+class Record(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    width: int  # cells in each row of data, which may end in empty ones that have no name
+    header_line: int | None
+    skip_lines: int  # before the first row of data
+    title_lines: list[int]
+
+
+def records(lines: Iterable[str], separator: str, skip_lines: int = 0) -> Iterator[Record]:
+    reader = csv.reader(islice(lines, skip_lines, None), delimiter=separator, skipinitialspace=True)
+    last_line = skip_lines
+    for cells in reader:
+        first_line, last_line = last_line + 1, skip_lines + reader.line_num
+        yield Record(first_line, last_line, cells)
+
+
+def find_separator(head: str, wanted: Collection[str], options: ReadOptions) -> str:
+    every = islice(io.StringIO(head), options.skip_rows, None)
+    lines = list(islice(filter(str.strip, every), HEAD_ROWS))
+    keys = set(map(match_key, wanted))
+    for separator in SEPARATORS[:-1]:
+        for first in records(lines[:1], separator):
+            if keys and keys <= set(map(match_key, first.cells)):
+                return separator
+    import clevercsv  # slow to load, and most files do not need it
+
+    rows = max(8, 20_000 // max(map(len, lines), default=1))
+    sample = "".join(lines[:rows]).replace("\0", "")
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(SEPARATORS))
+    return str(dialect.delimiter or ",") if dialect else ","
+
+
+def find_layout(
+    source: str, head: str, separator: str, wanted: Collection[str], options: ReadOptions
+) -> Layout:
+    every = records(io.StringIO(head), separator, options.skip_rows or 0)
+    rows = list(islice((row for row in every if row.filled), HEAD_ROWS))
+    if not rows:
+        raise BadTable(f"{source} is empty. Check the export that made it, and --skip-rows.")
+    keys = set(map(match_key, wanted))
+    start = 0 if options.skip_rows is not None else _first_row(rows, keys)
+    first, rest = rows[start], rows[start + 1 :]
+    titles = [row.first_line for row in rows[:start]]
+    if not (_is_header(first, rest, keys) if options.header is None else options.header):
+        used = max(_used(row.cells) for row in rows[start:])
+        names = [f"column_{position + 1}" for position in range(min(used, _width(rows[start:])))]
+        return Layout(names, _width(rows[start:]), None, first.first_line - 1, titles)
+    names = [spelling(cell) for cell in first.cells]
+    if any(len(row.cells) == len(names) for row in rest) or not rest:
+        width = len(names)
+    else:
+        width = max(_width(rest), _used(names))
+    used = max(_used(row.cells) for row in rows[start:])
+    return Layout(names[:used], width, first.first_line, first.last_line, titles)
+
+
+def _width(rows: list[Record]) -> int:
+    """Return the number of cells that most cells' rows have."""
+    votes: Counter[int] = Counter()
+    for row in rows:
+        votes[len(row.cells)] += len(row.cells)
+    return votes.most_common(1)[0][0]
+
+
+def _used(cells: list[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _first_row(rows: list[Record], keys: set[str]) -> int:
+    """Return the first row that names the most wanted columns, or else the first of full width."""
+    full = sorted(_used(row.cells) for row in rows)[len(rows) * 3 // 4]
+
+    def is_title(row: Record) -> bool:
+        thin = len(row.cells) < min(full, _width(rows)) or 2 * len(row.filled) <= full
+        return thin and not is_number(row.filled[0])
+
+    start = next((at for at, row in enumerate(rows) if not is_title(row)), 0)
+    named = [
+        (len(keys & set(map(match_key, row.cells))), len(row.filled)) for row in rows[: start + 3]
+    ]
+    if max(named)[0] == 0:
+        return start
+    return named.index(max(named))
+
+
+def _is_header(first: Record, rest: list[Record], keys: set[str]) -> bool:
+    if keys & set(map(match_key, first.cells)):
+        return True
+    numbers = [cell for cell in first.filled if is_number(cell)]
+    if numbers:  # pandas numbers the columns of a bare array
+        return len(numbers) > 2 and numbers == [str(at) for at in range(len(numbers))]
+    # With no number in sight, a row of data gives itself away by values that come again.
+    again = sum(
+        any(row.cells[at : at + 1] == [cell] for row in rest)
+        for at, cell in enumerate(first.cells)
+        if cell.strip()
+    )
+    return 2 * again <= len(first.filled)

@@ -1,0 +1,105 @@
+"""A table's rows as a model's observations."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from app.bayes.categorical import Categorical, Codes
+from app.bayes.counts import Count
+from app.bayes.feature import Floats
+from app.bayes.model import Model
+from app.errors import BadTable, listing, suggestion
+from app.tables import cells
+from app.tables.options import ReadOptions
+from app.tables.reading import open_table
+from app.tables.table import Batch, Table
+
+
+def read_numbers(
+    table: Table, batch: Batch, column: int, missing: Collection[str], advice: str = ""
+) -> Floats:
+    values, bad = cells.numbers(batch.columns[column], table.decimal, missing)
+    if not bad.any():
+        return values
+    row = int(bad.argmax())
+    if not np.isinf(values[row]) and cells.is_number(str(batch.columns[column][row].as_py())):
+        what = (
+            f"does not go with the file's decimal mark, {table.decimal!r}. Correct the cell, or"
+            if table.decimal
+            else "could have a decimal comma or a thousands separator. To say which,"
+        )
+        raise table.problem(batch, row, column, f"{what} pass --decimal , or --decimal .")
+    raise table.problem(batch, row, column, f"is not a finite number. Correct or empty it{advice}.")
+
+
+def check_counts(table: Table, batch: Batch, column: int, values: Floats) -> None:
+    if (negative := values < 0).any():
+        raise table.problem(
+            batch, int(negative.argmax()), column, "is a negative count. Correct it."
+        )
+
+
+@contextmanager
+def open_for_model(
+    file: Path | bytes,
+    model: Model,
+    layouts: Sequence[Sequence[str]],
+    options: ReadOptions | None = None,
+) -> Iterator[Table]:
+    """Open a table. One with no header takes the first of the layouts that is as wide as it."""
+    with open_table(file, model.names, options) as table:
+        if not table.has_header:
+            _name_columns(table, layouts)
+        yield table
+
+
+def _name_columns(table: Table, layouts: Sequence[Sequence[str]]) -> None:
+    for names in layouts:
+        if len(names) == len(table.names):
+            table.rename(list(names))
+            table.notes.append(f"There is no header, so the columns are taken as {listing(names)}.")
+            return
+    raise BadTable(
+        f"{table.source} has no header, and {len(table.names)} columns. "
+        f"Add a header, or give exactly these columns: {listing(layouts[-1])}."
+    )
+
+
+def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
+    found = {name: table.position(name) for name in names}
+    if absent := [name for name, position in found.items() if position is None]:
+        others = [name for at, name in enumerate(table.names) if at not in found.values()]
+        close = suggestion(absent[0], others).replace("Did you mean", "Is it")
+        raise BadTable(
+            f"{table.source} has no column {listing(map(repr, absent))}.{close} The model needs "
+            f"{listing(names)}. Rename or add the column; leave it empty if it was not measured."
+        )
+    return [position for position in found.values() if position is not None]
+
+
+class Observations:
+    """Matches a table's columns to a model's features by name."""
+
+    def __init__(self, table: Table, model: Model) -> None:
+        self._table, self._model = table, model
+        self.columns = feature_columns(table, model.names)
+        self._codes = {
+            feature.name: Codes(feature.categories, model.missing)
+            for feature in model.features
+            if isinstance(feature, Categorical)
+        }
+
+    def values(self, batch: Batch) -> Floats:
+        """Return the batch as (features, rows)."""
+        values = np.empty((len(self.columns), len(batch.rows)))
+        for row, feature, column in zip(values, self._model.features, self.columns, strict=True):
+            if isinstance(feature, Categorical):
+                distinct, which = cells.words(batch.columns[column])
+                row[:] = np.array([self._codes[feature.name][word] for word in distinct])[which]
+                continue
+            row[:] = read_numbers(self._table, batch, column, self._model.missing)
+            if isinstance(feature, Count):
+                check_counts(self._table, batch, column, row)
+        return values

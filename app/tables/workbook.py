@@ -1,0 +1,54 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Collection
+from typing import BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from app.bayes.words import match_key
+from app.errors import BadTable, listing
+from app.tables.delimited import open_rows
+from app.tables.layout import HEAD_ROWS
+from app.tables.options import ReadOptions
+from app.tables.table import Table
+
+
+def open_workbook(
+    source: str, file: BinaryIO, wanted: Collection[str], options: ReadOptions
+) -> Table:
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        name = _sheet_name(source, book, wanted, options.sheet)
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    except CalamineError as cause:
+        raise BadTable(
+            f"{source} is not a workbook that can be read ({cause}). Save it again."
+        ) from cause
+    margin = min((next(at for at, c in enumerate([*row, 0]) if c != "") for row in rows), default=0)
+    table = open_rows(source, (map(_text, row[margin:]) for row in rows), wanted, options)
+    if len(book.sheet_names) > 1 and not options.sheet:
+        table.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
+    return table
+
+
+def _sheet_name(
+    source: str, book: CalamineWorkbook, wanted: Collection[str], asked: str | None
+) -> str:
+    """Return the sheet asked for, or else the first of those that name the most wanted columns."""
+    if asked:
+        for name in book.sheet_names:
+            if match_key(name) == match_key(asked):
+                return name
+        raise BadTable(f"{source} has no sheet {asked!r}. It has: {listing(book.sheet_names)}.")
+
+    def suitability(name: str) -> tuple[int, bool]:
+        head = book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+        found = {match_key(cell) for row in head for cell in row}
+        return len(found & set(map(match_key, wanted))), len(head) > 1 and len(head[0]) > 1
+
+    return max(book.sheet_names, key=suitability) if book.sheet_names[1:] else book.sheet_names[0]
+
+
+def _text(cell: object) -> object:
+    """A workbook stores 3 as 3.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
