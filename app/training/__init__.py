@@ -1,0 +1,1 @@
+"""From a table to a version: fitting, tuning, evaluation, and to and from scikit-learn."""

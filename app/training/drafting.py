@@ -1,0 +1,66 @@
+"""What every new version gets, however it was made: its provenance, notes and model.joblib."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+import app
+from app.bayes.feature import Floats
+from app.bayes.model import Model
+from app.errors import listing
+from app.registry import files
+from app.registry.publishing import Draft
+from app.registry.records import Artifact, Provenance, Summary
+
+TINY_CLASS_ROWS = 5
+PROVEN_CELLS = 2_000_000  # features * classes * rows
+
+
+class Origin(NamedTuple):
+    name: str
+    checksum: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Origin":
+        return cls(path.name, files.file_checksum(path) if path.is_file() else "")
+
+
+def provenance(
+    origin: Origin, rows: int, options: dict[str, Any], updated_from: int | None = None
+) -> Provenance:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "joblib")}
+    return Provenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        source=origin.name,
+        data_checksum=origin.checksum,
+        rows=rows,
+        options=options,
+        libraries={
+            "gnb-service": app.__version__,
+            "python": platform.python_version(),
+            **libraries,
+        },
+        updated_from=updated_from,
+    )
+
+
+def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
+    """`values` are rows on which to prove model.joblib."""
+    from app.training.to_sklearn import export  # scikit-learn takes a second to load
+
+    model = artifact.model
+    most = max(100, PROVEN_CELLS // (len(model.features) * len(model.classes)))
+    joblib, why_not = export(model, values[:, :: 1 + values.shape[1] // min(most, 5_000)])
+    notes = [*artifact.notes, *_tiny_classes(model)]
+    return Draft(replace(artifact, no_joblib=why_not, notes=notes), summary, joblib)
+
+
+def _tiny_classes(model: Model) -> list[str]:
+    sizes = zip(model.classes, model.class_count, strict=True)
+    tiny = [f"{label} ({rows:g})" for label, rows in sizes if rows < TINY_CLASS_ROWS]
+    note = f"These classes have so few rows that their means can give a row away: {listing(tiny)}."
+    return [note] if tiny else []

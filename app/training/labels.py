@@ -1,0 +1,81 @@
+"""What a target column's words mean as classes."""
+
+import re
+from collections.abc import Sequence
+
+from app.bayes.feature import Label
+from app.bayes.words import match_key
+from app.errors import BadTable, listing
+from app.tables.cells import is_number
+from app.training.limits import MAX_CLASSES
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_FEW_CLASSES = 20
+
+
+def typed(words: Sequence[str]) -> list[Label]:
+    """Return integers or booleans if all the words are, and else the words."""
+    if all(map(_INTEGER.fullmatch, words)):
+        return [int(word) for word in words]
+    if all(word.lower() in ("true", "false") for word in words):
+        return [word.lower() == "true" for word in words]
+    return list(words)
+
+
+def typed_like(words: Sequence[str], known: Sequence[Label]) -> list[Label]:
+    """Return the words as labels of the type that a model already has."""
+    if isinstance(known[0], str):
+        return list(words)
+    labels = typed(words)
+    if type(labels[0]) is not type(known[0]):
+        raise BadTable(
+            f"The model's labels are {listing(known)}, and the new ones, "
+            f"{listing(words[len(known) :])}, are of another type. Correct them, or train anew."
+        )
+    return labels
+
+
+def check_classes(target: str, words: Sequence[str], rows: Sequence[int], *, forced: bool) -> None:
+    """Refuse a target that is not a set of classes. `forced` overrules how it looks."""
+    where = f"The target {target!r}"
+    if not forced and _is_continuous(words, rows):
+        raise BadTable(
+            f"{where} looks like a continuous number ({listing(words, 4)}), and this model "
+            "predicts classes. Check --target (positions count from 1), or group the values "
+            f"into classes. If each value really is a class, add --categorical {target!r}."
+        )
+    if len(words) > MAX_CLASSES:
+        raise BadTable(
+            f"{where} has over {MAX_CLASSES:,} classes, which is the limit. Check --target."
+        )
+    if len(words) < 2:
+        raise BadTable(
+            f"{where} has one class only ({listing(words)}), so there is nothing to tell apart. "
+            "Add rows of another class, or check --target."
+        )
+    if not forced and len(words) > _FEW_CLASSES and len(words) > sum(rows) / 2:
+        raise BadTable(
+            f"{where} has {len(words)} different values in {sum(rows)} rows, so it looks like "
+            f"an id. Check --target, or insist with --categorical {target!r}."
+        )
+
+
+def _is_continuous(words: Sequence[str], rows: Sequence[int]) -> bool:
+    if not all(map(is_number, words)):
+        return False
+    thin = sum(count < 5 for count in rows) / len(rows)
+    if all(map(_INTEGER.fullmatch, words)):
+        every_row_differs = len(words) == sum(rows) > 4
+        return (
+            every_row_differs
+            or len(words) > MAX_CLASSES
+            or (len(words) > _FEW_CLASSES and thin > 0.3)
+        )
+    return len(words) > _FEW_CLASSES or (len(words) > 2 and thin > 0.5)
+
+
+def look_alikes(words: Sequence[str]) -> list[tuple[str, str]]:
+    """Return the pairs of labels that differ only in a final full stop or comma."""
+    keys = {match_key(word): word for word in words}
+    stems = ((key.rstrip(".,;"), word) for key, word in keys.items() if key.endswith(tuple(".,;")))
+    return [(keys[stem], word) for stem, word in stems if stem in keys]

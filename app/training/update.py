@@ -1,0 +1,104 @@
+"""A version on new labelled rows: how it does, and what it becomes by learning them."""
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from app.bayes.categorical import UNKNOWN, Categorical
+from app.bayes.gaussian import Gaussian
+from app.bayes.model import Feature, Model, with_classes
+from app.bayes.scoring import Scorer, outlier_limit
+from app.errors import UserError, listing
+from app.registry.publishing import Draft
+from app.registry.records import Scores
+from app.registry.store import Version
+from app.training import drafting
+from app.training.dataset import Dataset
+from app.training.methods import fitted
+from app.training.recipe import Recipe
+from app.training.scores import Tally
+from app.training.summarising import extended
+
+
+def evaluate(version: Version, data: Dataset) -> Scores:
+    """Score a version. The lists follow the data's classes, of which it may not know all."""
+    old, new = version.artifact.model, data.blank
+    places = [new.classes.index(label) for label in old.classes]
+    old_codes = {}
+    for row, (before, now) in enumerate(zip(old.features, new.features, strict=True)):
+        if isinstance(before, Categorical) and isinstance(now, Categorical):
+            known = {category: code for code, category in enumerate(before.categories)}
+            old_codes[row] = np.array(
+                [*(known.get(each, UNKNOWN) for each in now.categories), np.nan]
+            )
+    tally = Tally(len(new.classes))
+    for values, labels in data.batches():
+        for row, codes in old_codes.items():
+            values[row] = codes[np.nan_to_num(values[row], nan=-1).astype(np.intp)]
+        probabilities = np.zeros((len(new.classes), len(labels)))
+        probabilities[places] = version.scorer.predict(values).probabilities
+        tally.add(probabilities, labels)
+    return tally.scores()
+
+
+def strangers(version: Version, data: Dataset) -> list[str]:
+    """Return a note on the labels that the version does not know, if there are any."""
+    unknown = [label for label in data.blank.classes if label not in version.artifact.model.classes]
+    return (
+        [f"{version} has no class {listing(unknown)}, so it gets those rows wrong."]
+        if unknown
+        else []
+    )
+
+
+def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
+    artifact, old = version.artifact, version.artifact.model
+    recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
+    new_classes = [label for label in data.blank.classes if label not in old.classes]
+    if new_classes and isinstance(recipe.priors, dict):
+        raise UserError(
+            f"{version} has fixed priors, and none for {listing(new_classes)}. "
+            "Train anew with --priors for every class."
+        )
+    start = with_classes(old, data.blank.classes)
+    start = replace(
+        start, features=tuple(map(_with_categories, start.features, data.blank.features))
+    )
+    model = fitted(start, data.batches(), recipe)
+    limit = outlier_limit(Scorer(model), data.sample.values)
+    if data.size > sum(old.class_count):  # a few odd rows must not move the cut for all
+        model = replace(model, outlier_limit=max(old.outlier_limit, limit))
+    metrics, rows = artifact.metrics, artifact.provenance.rows
+    if metrics and not metrics.inherited_from:
+        metrics = replace(metrics, inherited_from=version.number)
+    summary = version.summary
+    if summary:
+        weight = (summary.rows / rows) / (data.sample.size / data.size)
+        summary = extended(summary, old, model, data.sample, weight)
+    updated = replace(
+        artifact,
+        model=model,
+        metrics=metrics,
+        notes=[*data.notes, *_notes(old, new_classes)],
+        provenance=drafting.provenance(
+            origin, rows + data.size, artifact.provenance.options, version.number
+        ),
+    )
+    return drafting.draft(updated, summary, data.sample.values)
+
+
+def _with_categories(feature: Feature, blank: Feature) -> Feature:
+    if isinstance(feature, Categorical) and isinstance(blank, Categorical):
+        return feature.with_categories(blank.categories)
+    return feature
+
+
+def _notes(old: Model, new_classes: list[str | int | bool]) -> list[str]:
+    notes = [f"New classes: {listing(new_classes)}."] if new_classes else []
+    transformed = any(isinstance(f, Gaussian) and f.transform for f in old.features)
+    if transformed or any(feature.weight != 1 for feature in old.features):
+        notes.append(
+            "The transform, weights and smoothing stay as they were tuned; only the statistics "
+            "have learned the new rows. To tune again, train on all rows."
+        )
+    return notes

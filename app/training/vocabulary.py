@@ -1,0 +1,51 @@
+"""The distinct values of a text column, whatever their case and spacing."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from app.bayes.feature import Floats
+from app.bayes.words import MISSING, match_key, spelling
+from app.tables.cells import Words
+
+
+class Vocabulary:
+    """Numbers words in the order they are first seen."""
+
+    def __init__(self, missing: Iterable[str] = (), known: Iterable[object] = ()) -> None:
+        self._codes = dict.fromkeys([*MISSING, *map(match_key, missing)], np.nan)
+        self._spellings: list[Counter[str]] = []
+        self._known = [spelling(word) for word in known]
+        self._codes |= {match_key(word): float(code) for code, word in enumerate(self._known)}
+        self._spellings += [Counter() for _ in self._known]
+
+    def __len__(self) -> int:
+        return len(self._spellings)
+
+    def encode(self, words: Words) -> Floats:
+        """Return each row's number, or NaN where it is missing."""
+        codes = []
+        for word, rows in zip(words.distinct, np.bincount(words.which).tolist(), strict=True):
+            code = self._codes.setdefault(match_key(word), float(len(self)))
+            if code == len(self):
+                self._spellings.append(Counter())
+            if code >= 0:
+                self._spellings[int(code)][spelling(word)] += rows
+            codes.append(code)
+        return np.array(codes)[words.which]
+
+    @property
+    def words(self) -> list[str]:
+        """Each word in its commonest spelling, or in the one it was already known by."""
+        new = self._spellings[len(self._known) :]
+        return self._known + [max(sorted(seen), key=seen.__getitem__) for seen in new]
+
+    @property
+    def rows(self) -> list[int]:
+        return [seen.total() for seen in self._spellings]
+
+    @property
+    def respelt(self) -> list[list[str]]:
+        """The groups of spellings that were taken for one word."""
+        return [sorted(seen) for seen in self._spellings if len(seen) > 1]
