@@ -1,0 +1,1 @@
+"""HTTP. `gateway` is the way in; docs/architecture.md follows a request from there."""

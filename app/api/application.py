@@ -1,0 +1,82 @@
+"""Puts the application together, and runs its background work."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from app import __version__
+from app.api import logs, native, pages
+from app.api.gateway import Gateway
+from app.api.openapi import Documents
+from app.api.service import Service
+from app.registry.catalog import Catalog
+from app.settings import Settings
+
+PROTOCOLS = [native.PROTOCOL]
+FOLD_SECONDS = 0.5
+
+log = logging.getLogger("gnb")
+
+
+def create_app(settings: Settings, catalog: Catalog | None = None) -> ASGIApp:
+    logs.configure("gnb", settings.log_level)
+    service = Service(settings, catalog or Catalog(settings.registry))
+    routes = FastAPI(
+        title="gnb-service",
+        version=__version__,
+        description="Gaussian Naive Bayes models. `null` means that a value was not measured.",
+        openapi_url=None,
+        redirect_slashes=False,  # behind a proxy, the redirect would lose the prefix
+        lifespan=_background_work,
+        exception_handlers={HTTPException: _to_gateway, Exception: _to_gateway},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    for router in (*(protocol.router for protocol in PROTOCOLS), pages.router):
+        routes.include_router(router)
+    routes.state.service = service
+    routes.state.documents = Documents(routes, service, PROTOCOLS)
+    gateway = Gateway(routes, service, PROTOCOLS)
+    if origins := service.settings.cors_origins:
+        exposed = ["x-request-id", "retry-after", "gnb-version"]
+        return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
+    return gateway
+
+
+async def _to_gateway(_: Request, failure: Exception) -> Response:
+    """The gateway words every failure, so FastAPI must answer none."""
+    raise failure
+
+
+@asynccontextmanager
+async def _background_work(routes: FastAPI) -> AsyncIterator[None]:
+    service: Service = routes.state.service
+    tasks = [
+        asyncio.create_task(
+            _every(service.settings.poll_seconds, lambda: asyncio.to_thread(service.refresh))
+        ),
+        asyncio.create_task(_every(FOLD_SECONDS, service.monitor.fold)),
+    ]
+    gc.freeze()  # or each full collection would walk every module, in the middle of a request
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await service.monitor.fold()
+
+
+async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await work()
+        except Exception:
+            log.exception("background work failed")

@@ -1,0 +1,175 @@
+"""The OpenAPI document: the general routes, then each served version's own."""
+
+import copy
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from app.api import native, replies, routes
+from app.api.exchange import CSV, JSON, Protocol, to_json
+from app.api.predictions import READERS
+from app.api.schemas import as_markdown
+from app.api.service import Served, Service
+from app.errors import UserError, listing
+from app.registry.reference import PRODUCTION
+
+Document = dict[str, Any]
+
+_FAILURES = {
+    "4XX": "The request is refused, and the reply says why: 401 key, 404 model, 413 size, "
+    "415 content type, 422 content.",
+    "5XX": "503: the version cannot be loaded, or the server is busy.",
+}
+_POSTED_REPLIES = (
+    replies.OnePrediction
+    | replies.ManyPredictions
+    | replies.OneWithProbabilities
+    | replies.ManyWithProbabilities
+    | replies.Explanation
+    | replies.Failure
+)
+_KEYS = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+}
+
+
+class Documents:
+    """Builds the document on demand, and again once the registry has changed."""
+
+    def __init__(self, app: FastAPI, service: Service, protocols: Sequence[Protocol]) -> None:
+        self._app, self._service, self._protocols = app, service, protocols
+        self._built: dict[bool, tuple[int, bytes]] = {}
+
+    def get(self, *, with_models: bool) -> bytes:
+        generation = self._service.catalog.generation
+        if self._built.get(with_models, (-1,))[0] != generation:
+            document = self._general()
+            if with_models:
+                _add_models(document, self._service)
+            self._add_common_parts(document)
+            self._built[with_models] = generation, to_json(document)
+        return self._built[with_models][1]
+
+    def _general(self) -> Document:
+        document = copy.deepcopy(self._app.openapi())
+        posted = {
+            endpoint.path: {
+                "post": {"parameters": _parameters(endpoint.path)}
+                | copy.deepcopy(endpoint.operation)
+            }
+            for protocol in self._protocols
+            for endpoint in protocol.endpoints
+        }
+        document["paths"] = posted | document["paths"]
+        schemas = TypeAdapter(_POSTED_REPLIES).json_schema(
+            ref_template=native.component("{model}")["$ref"]
+        )
+        document["components"]["schemas"] |= schemas["$defs"]
+        for unused in ("HTTPValidationError", "ValidationError"):
+            document["components"]["schemas"].pop(unused, None)
+        own, *others = (
+            {"name": each.title, "description": each.description} for each in self._protocols
+        )
+        document["tags"] = [own, {"name": routes.MODELS}, {"name": routes.OPERATIONS}, *others]
+        document["servers"] = [{"url": "."}]  # relative, so that any path prefix works
+        return document
+
+    def _add_common_parts(self, document: Document) -> None:
+        """Give every operation its id, its failures and its need of a key."""
+        if self._service.settings.api_keys:
+            document["components"]["securitySchemes"] = _KEYS
+            document["security"] = [{name: []} for name in _KEYS]
+        for path, operations in document["paths"].items():
+            protocol = next(each for each in reversed(self._protocols) if each.owns(path))
+            for method, operation in operations.items():
+                operation["operationId"] = re.sub(r"[^\w@-]+", ".", f"{method}{path}").rstrip(".")
+                operation["responses"].pop("422", None)
+                for status, why in _FAILURES.items():
+                    failure = {
+                        "description": why,
+                        "content": {JSON: {"schema": protocol.error_schema}},
+                    }
+                    operation["responses"].setdefault(status, failure)
+                if path in protocol.probes:
+                    operation["security"] = []
+
+
+def _parameters(path: str) -> list[Document]:
+    return [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        | ({"description": routes.REFERENCE_HELP} if name == "reference" else {})
+        for name in re.findall(r"{(\w+)}", path)
+    ]
+
+
+def _add_models(document: Document, service: Service) -> None:
+    served, headings = dict(_aliased(service)), []
+    for name, entry in service.catalog.entries.items():
+        aliases = listing(f"{alias} is {number}" for alias, number in entry.aliases.items())
+        about = served[name].version.artifact.description if name in served else ""
+        text = f"{about} Versions: {listing(entry.versions, 100)}. Aliases: {aliases}."
+        headings.append({"name": f"Model {name}", "description": as_markdown(text.strip())})
+    document["tags"][1:1] = headings
+    if served:
+        _add_general_examples(document, served)
+    for reference, each in served.items():
+        schemas, key = each.decoder.schemas, f"{each.version.name}.{each.version.number}"
+        document["components"]["schemas"] |= {
+            f"{key}.Observation": schemas.observation_schema | {"title": f"{each.version} by name"},
+            f"{key}.Row": schemas.as_list.json_schema() | {"title": f"{each.version} in order"},
+        }
+        observation = {
+            "anyOf": [native.component(f"{key}.{form}") for form in ("Observation", "Row")]
+        }
+        for action in READERS:
+            operation = native.operation(action, observation, names_model=False)
+            _add_examples(operation, each)
+            operation["tags"] = [f"Model {each.version.name}"]
+            document["paths"][f"/model/{reference}/{action}"] = {"post": operation}
+
+
+def _aliased(service: Service) -> Iterator[tuple[str, Served]]:
+    for name, entry in service.catalog.entries.items():
+        for alias in entry.aliases:
+            reference = name if alias == PRODUCTION else f"{name}@{alias}"
+            with suppress(UserError):
+                yield reference, service.served(reference)
+
+
+def _add_general_examples(document: Document, served: dict[str, Served]) -> None:
+    """Make "Try it out" work on the routes for any model, with one model as their example."""
+    first = "iris" if "iris" in served else next(iter(served))
+    examples = {
+        "reference": first,
+        "name": served[first].version.name,
+        "version": str(served[first].version.number),
+    }
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            for parameter in operation.get("parameters", ()):
+                if parameter["name"] in examples:
+                    parameter["example"] = examples[parameter["name"]]
+    for action in READERS:
+        _add_examples(document["paths"][f"/model/{{reference}}/{action}"]["post"], served[first])
+        document["paths"][f"/{action}"]["post"]["requestBody"]["content"][JSON]["examples"] = {
+            name: {"value": {"model": name, "observation": served[name].decoder.schemas.example}}
+            for name in [first, *served]
+        }
+
+
+def _add_examples(operation: Document, served: Served) -> None:
+    example, content = served.decoder.schemas.example, operation["requestBody"]["content"]
+    content[JSON]["examples"] = {"One observation": {"value": {"observation": example}}}
+    if CSV in content:
+        content[JSON]["examples"]["Many"] = {"value": {"observations": [list(example.values())]}}
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
+            [example, example.values()]
+        )
+        content[CSV]["example"] = text.getvalue()

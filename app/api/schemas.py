@@ -1,0 +1,132 @@
+"""A version's pydantic schemas. They decide what is valid, word the errors and feed OpenAPI."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, NotRequired
+
+from pydantic import (
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+    with_config,
+)
+from pydantic_core import PydanticCustomError
+from typing_extensions import TypedDict
+
+from app.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
+from app.bayes.categorical import Categorical, Codes
+from app.bayes.counts import Count
+from app.bayes.model import Feature
+from app.errors import listing, suggestion
+from app.registry.store import Version
+
+_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#]|(?<=\w):(?=/)")
+
+
+def as_markdown(text: str) -> str:
+    """The docs pages render descriptions as Markdown, in which users' text must stay text."""
+    return _MARKDOWN.sub(lambda found: f"&#{ord(found[0])};", text)
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
+        raise PydanticCustomError(
+            "scalar_type", "Input should be text, a finite number, a boolean or null"
+        )
+    return value
+
+
+class Schemas:
+    def __init__(self, version: Version) -> None:
+        model, target = version.artifact.model, version.artifact.target
+        self._version, self.names = version, model.names
+        self.example = {feature.name: feature.example for feature in model.features}
+        self.codes = {
+            row: Codes(feature.categories, model.missing)
+            for row, feature in enumerate(model.features)
+            if isinstance(feature, Categorical)
+        }
+        self.ignored = [
+            name for name in [*model.ignored, target] if name and name not in self.example
+        ]
+        cells = [_cell(feature, self.codes.get(row)) for row, feature in enumerate(model.features)]
+        ignored = Annotated[Any, PlainValidator(_scalar), _SCALAR, Field(description="Ignored.")]
+        fields = dict(zip(self.names, cells, strict=True)) | dict.fromkeys(
+            self.ignored, NotRequired[ignored]
+        )
+        observation = TypedDict("Observation", fields)  # type: ignore[misc]
+        self.as_object: TypeAdapter[Any] = TypeAdapter(
+            with_config(ConfigDict(extra="forbid"))(observation)
+        )
+        self.as_list: TypeAdapter[Any] = TypeAdapter(tuple[*cells])  # type: ignore[valid-type]
+
+    @cached_property
+    def observation_schema(self) -> dict[str, Any]:
+        return self.as_object.json_schema() | {"examples": [self.example]}
+
+    def row(self, observation: object, loc: Location) -> Any:
+        """Return the values in the model's order, with None for null and categories as codes."""
+        try:
+            if isinstance(observation, list):
+                return self.as_list.validator.validate_python(observation)
+            named = self.as_object.validator.validate_python(observation)
+        except ValidationError as cause:
+            raise Invalid(list(self._problems(cause, observation, loc))) from None
+        return [named[name] for name in self.names]
+
+    def _problems(
+        self, error: ValidationError, observation: Any, loc: Location
+    ) -> Iterator[Problem]:
+        """Never echo the input: it may be huge, or something that JSON cannot hold."""
+        if isinstance(observation, list) and len(observation) != len(self.names):
+            which = f"Row {loc[-1]}" if isinstance(loc[-1], int) else "The row"
+            yield Problem(
+                loc=loc,
+                msg=f"{which} has {len(observation)} values; {self._version} needs "
+                f"{len(self.names)}: {listing(self.names)}.",
+                type="too_short" if len(observation) < len(self.names) else "too_long",
+            )
+            return
+        details = error.errors(include_url=False, include_input=False, include_context=False)
+        # An unknown key comes first, since it is often the reason for a missing one.
+        for detail in sorted(details, key=lambda each: each["type"] != "extra_forbidden")[
+            :MAX_PROBLEMS
+        ]:
+            keys = [self.names[key] if isinstance(key, int) else key[:200] for key in detail["loc"]]
+            advice = self._advice(detail["type"], keys, observation)
+            yield Problem(loc=(*loc, *keys), msg=f"{detail['msg']}.{advice}", type=detail["type"])
+
+    def _advice(self, kind: str, keys: list[str], observation: Any) -> str:
+        if kind == "extra_forbidden":
+            absent = [name for name in self.names if name not in observation]
+            return (
+                suggestion(keys[0], absent or self.names)
+                or f" The features are {listing(self.names)}."
+            )
+        if kind == "dict_type":
+            return f" Send an object, or a list in this order: {listing(self.names)}."
+        return " Send null if it was not measured." if kind in ("missing", "finite_number") else ""
+
+
+def _cell(feature: Feature, codes: Codes | None) -> Any:
+    """Return the annotation of one feature's value."""
+    facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
+    if isinstance(feature, Categorical) and codes is not None:
+        facts.append(f"One of {listing(feature.categories)}; any other makes the row an outlier")
+        kind: Any = Annotated[Any, PlainValidator(lambda value: codes[_scalar(value)]), _SCALAR]
+    else:
+        facts += [
+            f"{value:g} means not measured" for value in getattr(feature, "missing_values", ())
+        ]
+        least = 0 if isinstance(feature, Count) else None
+        kind = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=least)] | None
+    description = as_markdown("".join(f"{fact}. " for fact in facts if fact).strip()) or None
+    return Annotated[
+        kind, Field(title=feature.name, description=description, examples=[feature.example])
+    ]

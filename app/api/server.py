@@ -1,0 +1,104 @@
+"""`gnb serve`: listening, and running the workers."""
+
+import signal
+import socket
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from app.api import logs
+from app.api.access import OPEN_ADVICE, reaches_other_machines
+from app.api.application import create_app
+from app.api.connections import WatchedConnection
+from app.errors import UserError, listing
+from app.registry.catalog import Catalog
+from app.settings import Settings, load_settings
+
+KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they close it first
+SHUTDOWN_SECONDS = 25
+
+
+def serve(flags: dict[str, Any]) -> None:
+    settings = load_settings(**flags)
+    logs.configure("gnb", settings.log_level)
+    catalog = Catalog(settings.registry)
+    with _listen(settings) as listener:
+        print(_greeting(listener, catalog), file=sys.stderr, flush=True)
+        if settings.workers > 1:
+            return _supervise(settings, listener)
+        # uvicorn raises the signal again once it has finished the requests in flight.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(_config(settings, catalog)).run([listener])
+    return None
+
+
+def _supervise(settings: Settings, listener: socket.socket) -> None:
+    if settings.state_dir:
+        settings.state_dir.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="gnb-", dir=settings.state_dir) as folder:
+        shared = settings.model_copy(update={"state_dir": Path(folder)})
+        Multiprocess(_config(shared, None), [listener]).run()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    where = f"{settings.host}:{settings.port}"
+    try:
+        found = socket.getaddrinfo(
+            settings.host or "0.0.0.0", settings.port, type=socket.SOCK_STREAM
+        )
+        family, *_, address = min(found)  # IPv4, if the name has both
+        if reaches_other_machines(str(address[0])) and not (settings.api_keys or settings.public):
+            raise UserError(
+                f"{settings.host} would open the models to other machines. {OPEN_ADVICE}"
+            )
+        return socket.create_server(address, family=family, backlog=2048)
+    except OSError as cause:
+        raise UserError(
+            f"Cannot listen on {where}: {cause.strerror}. Try another --host or --port."
+        ) from cause
+
+
+def _greeting(listener: socket.socket, catalog: Catalog) -> str:
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    loaded = sorted(map(str, catalog.loaded()))
+    lines = [f"Loaded {listing(loaded)} from {catalog.root}."]
+    lines += dict.fromkeys(
+        why for entry in catalog.entries.values() for why in entry.problems.values()
+    )
+    return "\n".join([*lines, f"Listening on {url} (playground at /, API docs at /docs)"])
+
+
+def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
+    logs.configure("uvicorn", "warning")
+    return uvicorn.Config(
+        partial(_start_worker, settings, catalog),
+        factory=True,
+        interface="asgi3",
+        lifespan="on",
+        http=WatchedConnection,
+        ws="none",
+        workers=settings.workers,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_worker_healthcheck=30,
+    )
+
+
+def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
+    logs.configure("uvicorn", "warning")
+    WatchedConnection.timeout_seconds = settings.client_timeout_seconds
+    return create_app(settings, catalog)

@@ -1,0 +1,47 @@
+"""gnb import"""
+
+from pathlib import Path
+
+import click
+
+from app.cli import options
+from app.errors import UserError
+
+
+@click.command("import")
+@click.argument("file", type=options.FILE)
+@click.option("--name", required=True, help="The model's name.")
+@click.option("--trust", is_flag=True, help="Agree that loading the file may run its code.")
+@click.option(
+    "--features",
+    metavar="NAMES",
+    help="The features' names in order, with commas.  [default: the model's own, or x0, x1, ...]",
+)
+@options.description
+@options.promote
+@options.registry
+@options.as_json
+def command(
+    file: Path,
+    name: str,
+    trust: bool,
+    features: str | None,
+    description: str,
+    promote: bool,
+    registry: Path | None,
+    as_json: bool,
+) -> None:
+    """Publish a fitted scikit-learn GaussianNB."""
+    if not trust:
+        raise UserError(
+            f"{file} is a pickle, and loading one can run any code. It has not been opened. "
+            "If you trust whoever made it, add --trust."
+        )
+    from app.cli import announcing
+    from app.registry.reference import check_name
+    from app.training.from_sklearn import import_file
+
+    check_name(name)
+    names = [each.strip() for each in features.split(",")] if features else []
+    draft = import_file(file, names, description)
+    announcing.publish(registry, name, draft, promote=promote, as_json=as_json)

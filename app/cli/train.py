@@ -1,0 +1,161 @@
+"""gnb train"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from app.cli import options
+from app.cli.output import Progress
+from app.errors import UserError
+from app.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from app.bayes.model import Model
+
+
+def _priors(text: str) -> dict[str, float] | str:
+    if text == "uniform":
+        return text
+    priors: dict[str, float] = {}
+    rest = ""
+    for part in text.split(","):  # a class's name may hold a comma
+        name, equals, share = (rest + part).rpartition("=")
+        rest = "" if equals else f"{share},"
+        priors |= {name.strip(): float(share)} if equals else {}
+    if rest:
+        raise ValueError("give `uniform`, or every class as in yes=0.3,no=0.7")
+    return priors
+
+
+class _Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("give a number", param, ctx)
+        return number
+
+
+def _columns(flag: str, help: str) -> Callable[[options.Command], options.Command]:
+    return click.option(flag, multiple=True, metavar="COLUMNS", help=help)
+
+
+@click.command("train")
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--target",
+    required=True,
+    metavar="COLUMN",
+    help="The label: a name, a position from 1, or `last`.",
+)
+@click.option("--name", help="The model's name.  [default: the file's]")
+@options.description
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "plain"]),
+    default="auto",
+    show_default=True,
+    help="`auto` tunes; `plain` is scikit-learn's GaussianNB.",
+)
+@_columns("--features", "Use only these. COLUMNS are names, positions or patterns, with commas.")
+@_columns("--ignore", "Leave these out.")
+@_columns("--categorical", "Treat these as categories.")
+@_columns("--counts", "Treat these as one group of counts.")
+@_columns("--zero-is-missing", "In these, 0 means not measured.")
+@click.option(
+    "--missing",
+    multiple=True,
+    metavar="TEXT",
+    help="A cell that means not measured, such as -999. Repeat it for more.",
+)
+@click.option(
+    "--impute", type=click.Choice(["mean"]), help="Fill missing numbers in place of dropping them."
+)
+@click.option(
+    "--priors", type=_priors, metavar="PRIORS", help="`uniform`, or as in yes=0.3,no=0.7."
+)
+@click.option(
+    "--transform",
+    type=click.Choice(["none", "standardize", "yeo-johnson"]),
+    help="Fix the transform of numbers.",
+)
+@click.option(
+    "--search-smoothing",
+    is_flag=True,
+    help="With plain, choose --var-smoothing by cross-validation.",
+)
+@click.option(
+    "--var-smoothing", type=_Finite(0, 1e6), help="Share of the variance added to each class's."
+)
+@click.option(
+    "--alpha",
+    type=_Finite(1e-100, 1e100),
+    default=1.0,
+    show_default=True,
+    help="Added to each category's count.",
+)
+@click.option(
+    "--test-size",
+    type=_Finite(0, 1, min_open=True, max_open=True),
+    help="Hold out this share in place of cross-validating.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31),
+    default=0,
+    show_default=True,
+    help="For folds, samples and the held-out part.",
+)
+@options.reading
+@options.promote
+@options.registry
+@options.as_json
+def command(
+    file: Path,
+    name: str | None,
+    description: str,
+    reading: ReadOptions,
+    promote: bool,
+    registry: Path | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Train a model on a table, and publish it."""
+
+    from app.cli import announcing
+    from app.registry.reference import check_name, name_from
+    from app.tables.reading import open_table
+    from app.training.drafting import Origin
+    from app.training.loading import for_training
+    from app.training.recipe import Recipe
+    from app.training.train import train
+
+    recipe, progress = Recipe(**choices), Progress()
+    if recipe.search_smoothing and recipe.var_smoothing is not None:
+        raise UserError("--search-smoothing chooses --var-smoothing. Give only one of them.")
+    chosen = name_from(file.stem) if name is None else check_name(name)
+    wanted = [] if recipe.target.isdecimal() else [recipe.target]
+    with (
+        open_table(file, wanted, reading) as table,
+        for_training(table, recipe, progress) as data,
+    ):
+        if name is None:
+            _check_same_model(registry, chosen, data.blank)
+        draft = train(data, recipe, Origin.of(file), description, progress)
+    announcing.publish(registry, chosen, draft, promote=promote, as_json=as_json)
+
+
+def _check_same_model(registry: Path | None, name: str, blank: "Model") -> None:
+    """A file's name may be an existing model's by chance."""
+    from app.registry import location, store
+
+    existing = None
+    with suppress(UserError, OSError):
+        existing = store.open_version(location.for_publishing(registry), name)
+    if existing and set(existing.artifact.model.names) != set(blank.names):
+        raise UserError(
+            f"There is already a model named {name}, with other features. Give this one another "
+            f"--name, or pass --name {name} to add a version to it."
+        )

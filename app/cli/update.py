@@ -1,0 +1,54 @@
+"""gnb update"""
+
+from pathlib import Path
+
+import click
+
+from app.cli import options
+from app.cli.output import note, say
+from app.tables.options import ReadOptions
+
+
+@click.command("update")
+@click.argument("reference")
+@click.argument("file", type=options.FILE)
+@options.target
+@options.reading
+@options.promote
+@options.registry
+@options.as_json
+def command(
+    reference: str,
+    file: Path,
+    target: str | None,
+    reading: ReadOptions,
+    promote: bool,
+    registry: Path | None,
+    as_json: bool,
+) -> None:
+    """Publish a version that has also learned more rows."""
+    import msgspec
+
+    from app.bayes.explanation import class_keys
+    from app.cli import announcing
+    from app.cli.facts import say_scores
+    from app.cli.labelled import labelled_rows
+    from app.registry import location, store
+    from app.training.drafting import Origin
+    from app.training.update import evaluate, update
+
+    version = store.open_version(location.for_changing(registry), reference)
+    origin = Origin.of(file)
+    if origin.checksum and origin.checksum == version.artifact.provenance.data_checksum:
+        note(f"{version} was made from this very file, so its rows will now count twice.")
+    with labelled_rows(version, file, target, reading) as data:
+        before = evaluate(version, data)
+        draft = update(version, data, origin)
+    if not as_json:
+        say(f"How {version} did on the {data.size:,} new rows:")
+        say_scores({str(version): before}, class_keys(data.blank.classes))
+        say()
+    scores = msgspec.to_builtins(before)
+    announcing.publish(
+        registry, version.name, draft, promote=promote, as_json=as_json, before=scores
+    )
