@@ -1,7 +1,7 @@
 """Scoring the requests of one turn of the event loop together.
 
-NumPy takes about as long for thirty rows as for one. Nobody waits for a timer: the first request
-only lets those that have already arrived catch up.
+NumPy takes about as long for thirty rows as for one. Nobody waits for a timer: each request steps
+aside once, so that those that have already arrived can join it.
 """
 
 import asyncio
@@ -14,49 +14,37 @@ from app.bayes.scoring import Prediction
 from app.registry.store import Version
 
 MAX_JOINED_ROWS = 64
+PATIENCE = 15  # requests that go straight through after one has stepped aside for nobody
 
-_Waiting = list[tuple[Floats, asyncio.Future[Prediction]]]
+
+class _Batch:
+    def __init__(self) -> None:
+        self.parts: list[Floats] = []
+        self.rows = 0
+        self.prediction: Prediction | None = None
 
 
 class Batcher:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
-        self._waiting: dict[Version, _Waiting] = {}
+        self._open: dict[Version, _Batch] = {}
+        self._straight_through = 0
 
     async def predict(self, version: Version, values: Floats) -> Prediction:
-        if values.shape[1] > MAX_JOINED_ROWS:
+        if self._straight_through or values.shape[1] > MAX_JOINED_ROWS:
+            self._straight_through = max(0, self._straight_through - 1)
             return self._score(version, values)
-        if version in self._waiting:
-            answer = asyncio.get_running_loop().create_future()
-            self._waiting[version].append((values, answer))
-            return await answer  # type: ignore[no-any-return]
-        others = self._waiting[version] = []
-        try:
-            await asyncio.sleep(0)
-        finally:  # even if this request is cancelled, the others are answered
-            del self._waiting[version]
-            prediction = (
-                self._score_with(others, version, values)
-                if others
-                else self._score(version, values)
-            )
-        return prediction
-
-    def _score_with(self, others: _Waiting, version: Version, values: Floats) -> Prediction:
-        try:
-            joined = np.concatenate([values, *(theirs for theirs, _ in others)], axis=1)
-            prediction = self._score(version, joined)
-        except Exception as failure:
-            for _, answer in others:
-                if not answer.cancelled():
-                    answer.set_exception(failure)
-            raise
-        stop = values.shape[1]
-        for theirs, answer in others:
-            start, stop = stop, stop + theirs.shape[1]
-            if not answer.cancelled():
-                answer.set_result(prediction.rows(start, stop))
-        return prediction.rows(0, values.shape[1])
+        batch = self._open.get(version) or self._open.setdefault(version, _Batch())
+        start = batch.rows
+        stop = batch.rows = start + values.shape[1]
+        batch.parts.append(values)
+        await asyncio.sleep(0)
+        if batch.prediction is None:  # the first to come back scores for all
+            if len(batch.parts) == len(self._open) == 1:
+                self._straight_through = PATIENCE
+            self._open.pop(version, None)
+            batch.prediction = self._score(version, np.concatenate(batch.parts, axis=1))
+        return batch.prediction.rows(start, stop)
 
     def _score(self, version: Version, values: Floats) -> Prediction:
         prediction = version.scorer.predict(values)
