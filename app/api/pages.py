@@ -1,41 +1,39 @@
 """The pages and their assets. All come from installed packages, by relative URL."""
 
-from importlib.util import find_spec
-from pathlib import Path
+from functools import cache
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 
 from app.api.errors import Refusal
 from app.api.exchange import JSON
+from app.web import assets
 
-
-def _folder(package: str) -> Path:
-    """Find a package without importing it."""
-    spec = find_spec(package)
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent
-
-
-_OURS = _folder("app.web") / "static"
-_FOLDERS = (_OURS, _folder("fastapi_offline") / "static")
-_ASSETS = {file.name: file for folder in _FOLDERS for file in folder.iterdir() if file.is_file()}
-_ASSETS["plotly.min.js"] = _folder("plotly") / "package_data" / "plotly.min.js"
+_FOLDERS = (assets.STATIC, assets.package_folder("fastapi_offline") / "static")
+_ASSETS = {
+    file.name: file
+    for file in (assets.PLOTLY, *(file for folder in _FOLDERS for file in folder.iterdir()))
+    if file.suffix in (".js", ".css")
+}
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "worker-src blob:; frame-ancestors 'self'"
+    "worker-src blob:; frame-ancestors 'self'; script-src 'self'"
 )
+_REVALIDATE = {"cache-control": "no-cache"}  # or an upgrade would mix old scripts with new ones
 
 router = APIRouter(include_in_schema=False)
 
 
-def _page(name: str) -> Response:
-    return FileResponse(_OURS / name, headers={"content-security-policy": _POLICY})
+def _page(name: str, more_scripts: str = "") -> Response:
+    policy = {"content-security-policy": f"{_POLICY} {more_scripts}".strip()}
+    return FileResponse(assets.STATIC / name, headers=policy | _REVALIDATE)
 
 
 @router.get("/")
-async def playground() -> Response:
-    return _page("playground.html")
+def playground() -> Response:
+    # A report fetched with a key opens as a blob, which inherits this page's policy.
+    return _page("playground.html", assets.report_script_sources())
 
 
 @router.get("/docs")
@@ -48,11 +46,22 @@ async def redoc() -> Response:
     return _page("redoc.html")
 
 
+@cache
+def _redoc_script() -> bytes:
+    """ReDoc has no setting that stops it from fetching its logo from another host."""
+    script = _ASSETS["redoc.standalone.js"].read_bytes()
+    return script.replace(b"https://cdn.redoc.ly/redoc/logo-mini.svg", b"data:,")
+
+
 @router.get("/static/{file}")
-async def static(file: str) -> Response:
+def static(file: str, request: Request) -> Response:
     if file not in _ASSETS:
         raise Refusal(404, "Not Found")
-    return FileResponse(_ASSETS[file])
+    if file == "redoc.standalone.js":
+        return Response(_redoc_script(), media_type="text/javascript")
+    response = StaticFiles().file_response(_ASSETS[file], _ASSETS[file].stat(), request.scope)
+    response.headers.update(_REVALIDATE)
+    return response
 
 
 @router.get("/openapi.json")

@@ -97,6 +97,8 @@ class Pair(Struct, kw_only=True, frozen=True):
     x_edges: list[float]  # bin i lies between edges i and i + 1; the outer bins hold the tails
     y_edges: list[float]
     cells: list[tuple[int, int, int, int]]
+    # (class, x mean, y mean, x deviation, y deviation, correlation), for classes of 5 rows or more
+    shapes: list[tuple[int, float, float, float, float, float]] = []
 
 
 class Summary(Struct, kw_only=True, frozen=True):

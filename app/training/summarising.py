@@ -86,7 +86,12 @@ def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float
         )
         features.append(replace(known, counts=counts.tolist(), quantiles=quantiles))
     pairs = [
-        replace(p, cells=[(places[c], x, y, n) for c, x, y, n in p.cells]) for p in summary.pairs
+        replace(
+            pair,
+            cells=[(places[label], *cell) for label, *cell in pair.cells],
+            shapes=[(places[label], *shape) for label, *shape in pair.shapes],
+        )
+        for pair in summary.pairs
     ]
     return replace(
         summary, rows=summary.rows + round(rows.size * weight), features=features, pairs=pairs
@@ -212,7 +217,23 @@ def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:
     )
     shown = np.flatnonzero(counts >= MIN_ROWS)
     cells = np.array([*np.unravel_index(shown, shape), counts[shown]]).T.tolist()
-    names = model.features[x].name, model.features[y].name
     return Pair(
-        x=names[0], y=names[1], x_edges=edges[0], y_edges=edges[1], cells=list(map(tuple, cells))
+        x=model.features[x].name,
+        y=model.features[y].name,
+        x_edges=edges[0],
+        y_edges=edges[1],
+        cells=list(map(tuple, cells)),
+        shapes=[
+            (label, *_ellipse(rows.values[:, rows.labels == label]))
+            for label in np.flatnonzero(np.bincount(rows.labels) >= MIN_ROWS).tolist()
+        ],
     )
+
+
+def _ellipse(values: Floats) -> tuple[float, float, float, float, float]:
+    """Return two features' means, their deviations and their correlation."""
+    means, deviations = values.mean(axis=1), values.std(axis=1)
+    scales = np.where(deviations > 0, deviations, 1)
+    correlation = ((values - means[:, None]) / scales[:, None]).prod(axis=0).mean()
+    x, y, x_deviation, y_deviation = map(tidy, [*means, *deviations], np.tile(scales / 100, 2))
+    return x, y, x_deviation, y_deviation, round(float(correlation), 2)

@@ -1,0 +1,97 @@
+// The playground's plotly charts.
+import { density, landmarks, steps } from "./bells.js";
+
+const INK = "#1c2433";
+const MAX_CATEGORIES = 8;
+const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#5b6577" };
+const BARE = { showgrid: false, zeroline: false, fixedrange: true };
+
+/** Plotly reads tags in labels, and has no room for long ones. */
+function plain(text) {
+  const cut = text.length > 18 ? `${text.slice(0, 17)}…` : text;
+  return cut.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+function draw(chart, traces, layout) {
+  const common = { font: FONT, showlegend: false, margin: { l: 0, r: 0, t: 4, b: 18 } };
+  Plotly.react(chart, traces, { ...common, ...layout }, { staticPlot: true, responsive: true });
+}
+
+/** Plotly holds on to a chart through a listener on the window, until it is purged. */
+export function clear(container) {
+  container.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
+  container.replaceChildren();
+}
+
+/** `value` is null if it was not measured. One beyond the range is pointed to from the edge. */
+export function drawBells(chart, feature, classes, value, { min, max }) {
+  const curves = classes.map(({ at, colour }) => {
+    const x = [...steps(min, max, 120), ...landmarks(feature, at)].sort((a, b) => a - b);
+    const y = x.map((each) => density(feature, at, each));
+    const line = { color: colour, width: 2 };
+    return { x, y, line, mode: "lines", fill: "tozeroy", fillcolor: `${colour}26` };
+  });
+  const peaks = curves.map(({ y }) => Math.max(...y)).sort((a, b) => b - a);
+  const top = 1.1 * Math.min(peaks[0], 6 * peaks[1]); // a needle must not flatten the rest
+  const inside = value !== null && min <= value && value <= max;
+  draw(chart, inside ? [...curves, ...marks(feature, classes, value, top)] : curves, {
+    xaxis: { ...BARE, range: [min, max] },
+    yaxis: { ...BARE, range: [0, top], visible: false },
+    annotations: inside || value === null ? [] : [pointer(value, value > max)],
+  });
+}
+
+function marks(feature, classes, value, top) {
+  const color = classes.map((each) => each.colour);
+  return [
+    { x: [value, value], y: [0, top], mode: "lines", line: { color: INK, width: 1.5 } },
+    {
+      x: classes.map(() => value),
+      y: classes.map(({ at }) => Math.min(density(feature, at, value), top)),
+      mode: "markers",
+      cliponaxis: false,
+      marker: { color, size: 10, line: { color: "white", width: 1.5 } },
+    },
+  ];
+}
+
+function pointer(value, above) {
+  const text = above ? `${value} →` : `← ${value}`;
+  const place = { xref: "paper", yref: "paper", x: Number(above), y: 1 };
+  return { ...place, text, showarrow: false, bgcolor: "#fff3df", font: { color: "#8a4600", size: 13 } };
+}
+
+const namedAxis = (names) => ({ ...BARE, tickvals: [...names.keys()], ticktext: names.map(plain), automargin: true });
+
+/** Each class's share of the commonest categories, with the chosen one standing out. */
+export function drawCategories(chart, { categories, frequencies }, classes, value) {
+  const size = (at) => (categories[at] === value ? Infinity : Math.max(...classes.map((of) => frequencies[of.at][at])));
+  const shown = [...categories.keys()].sort((a, b) => size(b) - size(a)).slice(0, MAX_CATEGORIES).sort((a, b) => a - b);
+  const opacity = shown.map((at) => (categories[at] === value ? 1 : 0.3));
+  const bars = classes.map((of) => ({
+    type: "bar",
+    y: shown.map((at) => frequencies[of.at][at]),
+    marker: { color: of.colour, opacity },
+  }));
+  draw(chart, bars, { xaxis: namedAxis(shown.map((at) => categories[at])), yaxis: { visible: false }, bargap: 0.35 });
+}
+
+export function drawCount(chart, { frequencies }, classes) {
+  const y = classes.map(({ at }) => frequencies[at]);
+  const bars = { type: "bar", y, texttemplate: "%{y:.2~%} of counts", marker: { color: classes.map((of) => of.colour) } };
+  draw(chart, [bars], { xaxis: namedAxis(classes.map((of) => of.name)), yaxis: { visible: false }, bargap: 0.35 });
+}
+
+export function drawDrift(chart, { bins, training, live }) {
+  const used = [...bins.keys()].filter((at) => training[at] || live[at]);
+  const bars = (name, shares, color, width) => ({ type: "bar", name, width, y: used.map((at) => shares[at]), marker: { color } });
+  const every = Math.ceil(used.length / 6);
+  const tickvals = [...used.keys()].filter((place) => place % every === 0);
+  draw(chart, [bars("training", training, "#cdd3de", 0.9), bars("recent", live, INK, 0.4)], {
+    barmode: "overlay",
+    showlegend: true,
+    legend: { orientation: "h", y: 1, yanchor: "bottom" },
+    xaxis: { ...namedAxis(tickvals.map((place) => bins[used[place]])), tickvals },
+    yaxis: { tickformat: ".0%", automargin: true, gridcolor: "#eceef2" },
+  });
+}
