@@ -15,11 +15,12 @@ from app import __version__
 from app.api import logs, native, pages
 from app.api.gateway import Gateway
 from app.api.openapi import Documents
+from app.api.protocols import kserve_v1, mlflow, open_inference
 from app.api.service import Service
 from app.registry.catalog import Catalog
 from app.settings import Settings
 
-PROTOCOLS = [native.PROTOCOL]
+PROTOCOLS = [native.PROTOCOL, open_inference.PROTOCOL, kserve_v1.PROTOCOL, mlflow.PROTOCOL]
 FOLD_SECONDS = 0.5
 
 log = logging.getLogger("gnb")

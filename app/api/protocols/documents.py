@@ -1,0 +1,170 @@
+"""What the OpenAPI document says of the protocols' prediction routes."""
+
+from typing import Any
+
+from app.api.exchange import CSV, JSON
+from app.api.protocols.inference import OUTPUTS
+from app.api.protocols.references import VERSION_HEADER
+from app.api.protocols.tensors import DATATYPES
+
+Schema = dict[str, Any]
+
+_IRIS = {"sepal_length": 5.1, "sepal_width": 3.5, "petal_length": 1.4, "petal_width": 0.2}
+_NAMES, _ROW = list(_IRIS), list(_IRIS.values())
+_BINARY = "application/octet-stream"
+
+
+def _typed(*types: str, **facts: Any) -> Schema:
+    return {"type": list(types) if len(types) > 1 else types[0], **facts}
+
+
+def _list(items: Schema, **facts: Any) -> Schema:
+    return _typed("array", items=items, **facts)
+
+
+def _object(required: dict[str, Schema], **optional: Schema) -> Schema:
+    return _typed("object", properties=required | optional, required=list(required))
+
+
+def _or_null(schema: Schema) -> Schema:
+    return {"anyOf": [schema, _typed("null")]}
+
+
+def _operation(summary: str, bodies: Schema, reply: Schema) -> Schema:
+    return {
+        "summary": summary,
+        "requestBody": {"required": True, "content": bodies},
+        "responses": {"200": reply},
+    }
+
+
+def _body(schema: Schema, examples: dict[str, object]) -> Schema:
+    return {"schema": schema, "examples": {key: {"value": each} for key, each in examples.items()}}
+
+
+def _named_reply(schema: Schema) -> Schema:
+    header = {"description": "The version that answered, such as `iris@1`.", "schema": _TEXT}
+    return {
+        "description": "One answer for each row.",
+        "headers": {VERSION_HEADER: header},
+        "content": {JSON: {"schema": schema}},
+    }
+
+
+def _one_of(forms: dict[str, Schema]) -> Schema:
+    """A body with exactly one of these keys."""
+    return _object({}, **forms) | {"oneOf": [{"required": [key]} for key in forms]}
+
+
+_TEXT, _FLAG, _COUNT = _typed("string"), _typed("boolean"), _typed("integer", minimum=0)
+_LABELS = _list(_typed("string", "integer", "boolean"))
+_ROWS = _list(_typed("array", "object"), description="Lists in the model's order, or objects.")
+_FRAME = {"anyOf": [_ROWS, _typed("object", description="Each feature's column, by name.")]}
+_INPUT = _object(
+    {
+        "name": _TEXT | {"description": "Any name for a matrix; the feature's for a column."},
+        "shape": _list(_typed("integer", minimum=-1), minItems=1, maxItems=2),
+        "datatype": {"enum": list(DATATYPES)},
+    },
+    data=_typed("array", "null", items={}, description="Row by row, flat or nested."),
+    parameters=_or_null(
+        _object({}, binary_data_size=_or_null(_COUNT), content_type=_or_null(_TEXT))
+    ),
+)
+_INFERENCE = _object(
+    {"inputs": _list(_INPUT, minItems=1)},
+    id=_or_null(_TEXT),
+    parameters=_or_null(_object({}, binary_data_output=_FLAG)),
+    outputs=_or_null(
+        _list(
+            _object(
+                {"name": {"enum": list(OUTPUTS)}},
+                parameters=_or_null(_object({}, binary_data=_or_null(_FLAG))),
+            ),
+            maxItems=len(OUTPUTS),
+        )
+    ),
+)
+_OUTPUT = _object(
+    {
+        "name": {"enum": list(OUTPUTS)},
+        "shape": _list(_COUNT),
+        "datatype": {"enum": ["FP64", "INT64", "BOOL", "BYTES"]},
+        "parameters": _object({"content_type": _TEXT}),
+        "data": _list(_typed("number", "string", "boolean"), description="Flat, row by row."),
+    }
+)
+_INFERRED = _object(
+    dict.fromkeys(("model_name", "model_version", "id"), _TEXT)
+    | {"parameters": _typed("object"), "outputs": _list(_OUTPUT)}
+)
+_MATRIX = {"name": "input-0", "shape": [1, 4], "datatype": "FP64", "data": _ROW}
+_COLUMNS = [_MATRIX | {"name": name, "shape": [1], "data": [_IRIS[name]]} for name in _IRIS]
+
+ERROR = _object({"error": _TEXT})
+MLFLOW_ERROR = _object({"error_code": _TEXT, "message": _TEXT})
+
+INFER = _operation(
+    "Predict from tensors",
+    {
+        JSON: _body(
+            _INFERENCE,
+            {
+                "One matrix": {"inputs": [_MATRIX]},
+                "Columns": {"inputs": _COLUMNS, "outputs": [{"name": "predict"}]},
+            },
+        )
+    },
+    {
+        "description": "The outputs asked for, or else `predict` and `predict_proba`.",
+        "content": {JSON: {"schema": _INFERRED}, _BINARY: {}},
+    },
+) | {
+    "description": "Binary tensors follow the JSON, whose length is then in the header "
+    "`Inference-Header-Content-Length`. The same holds for the reply."
+}
+
+PREDICT = _operation(
+    "Predict the class of instances",
+    {
+        JSON: _body(
+            _one_of({"instances": _FRAME, "inputs": _FRAME}),
+            {"Lists": {"instances": [_ROW]}, "Objects": {"instances": [_IRIS]}},
+        )
+    },
+    _named_reply(
+        _object({"predictions": _LABELS}, outputs=_LABELS | {"description": "Only for `inputs`."})
+    ),
+)
+
+_SPLIT = _object({"data": _ROWS}, columns=_or_null(_list(_typed("string", "integer"))), index={})
+_INVOCATION = {
+    JSON: _body(
+        _one_of(
+            {"dataframe_split": _SPLIT | {"additionalProperties": False}}
+            | dict.fromkeys(("dataframe_records", "instances", "inputs"), _FRAME)
+        ),
+        {
+            "Split": {"dataframe_split": {"columns": _NAMES, "data": [_ROW]}},
+            "Records": {"dataframe_records": [_IRIS]},
+        },
+    ),
+    CSV: {"schema": _TEXT, "example": f"{','.join(_NAMES)}\n{','.join(map(str, _ROW))}\n"},
+}
+INVOKE = _operation(
+    "Predict the class of a data frame's rows",
+    _INVOCATION,
+    _named_reply(_object({"predictions": _LABELS})),
+)
+INVOKE_PROBA = _operation(
+    "Predict the probabilities of a data frame's rows",
+    _INVOCATION,
+    _named_reply(_object({"predictions": _list(_list(_typed("number")))})),
+)
+
+INDEX = {"schema": _object({}, ready=_or_null(_FLAG)), "example": {"ready": True}}
+
+
+def in_path(name: str) -> Schema:
+    """Declare a part of the path that a handler shared by several routes cannot declare."""
+    return {"parameters": [{"name": name, "in": "path", "required": True, "schema": _TEXT}]}
