@@ -20,5 +20,6 @@ def spelling(value: object) -> str:
 
 
 def match_key(value: object) -> str:
-    """Return text that is equal for values that differ only in case, spacing or letter width."""
-    return unicodedata.normalize("NFKC", spelling(value)).casefold()
+    """Return text that is equal for values that differ only in case, spacing or a final stop."""
+    key = unicodedata.normalize("NFKC", spelling(value)).casefold()
+    return key.removesuffix(".") or key

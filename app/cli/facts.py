@@ -14,7 +14,10 @@ MOST_CLASSES = 20
 
 
 def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
-    rows = [(f.name, f.type, f"{f.weight:.3g}", _details(f)) for f in model.features[:most]]
+    rows = [
+        (f.name, f.type, f"{f.weight:.3g}", _details(f, sum(model.class_count)))
+        for f in model.features[:most]
+    ]
     say_table([("Feature", "Type", "Weight", ""), *rows], numbers=False)
     if len(model.features) > len(rows):
         say(f"and {len(model.features) - len(rows)} more, which `gnb show` lists")
@@ -22,7 +25,7 @@ def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
         say(f"Left out {name!r}: {reason}.")
 
 
-def _details(feature: Feature) -> str:
+def _details(feature: Feature, rows: float) -> str:
     details = [feature.unit]
     if isinstance(feature, Categorical):
         details.append(listing(feature.categories, 5))
@@ -30,6 +33,8 @@ def _details(feature: Feature) -> str:
         details += [f"{value:g} means not measured" for value in feature.missing_values]
         details.append(f"Yeo-Johnson {feature.transform.power:.3g}" if feature.transform else "")
         details.append("" if feature.fill is None else f"missing becomes {feature.fill:.4g}")
+        absent = rows - sum(feature.count)
+        details.append(f"{absent:,.0f} missing" if absent else "")
     return "; ".join(filter(None, details))
 
 

@@ -5,7 +5,6 @@ import io
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import BinaryIO
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
 
@@ -14,25 +13,15 @@ from app.tables import cells
 from app.tables.layout import Layout, Record, find_layout, find_separator, records
 from app.tables.options import ReadOptions
 from app.tables.table import Table
+from app.tables.text import HEAD_BYTES, Opener, read_head
 
-HEAD_BYTES = 4 << 20
 BLOCK_BYTES = 2 << 20
-# Unicode, and what Windows saves in western Europe and the Americas, Russia and east Asia.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-
-Opener = Callable[[], BinaryIO]
 
 
 def open_delimited(
     source: str, opener: Opener, wanted: Collection[str], options: ReadOptions
 ) -> Table:
-    with opener() as stream:
-        start = stream.read(HEAD_BYTES)
-    if len(start) == HEAD_BYTES:  # end on a whole line, and on a whole character of UTF-16
-        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r"), 0) // 2 * 2 or None]
-        start = start if b"\0" in start else start.rstrip(bytes(range(128, 256)))
-    encoding = options.encoding or _encoding(source, start)
-    head = io.TextIOWrapper(io.BytesIO(start), encoding, errors="replace").read().lstrip("\ufeff")
+    head, encoding, notes = read_head(source, opener, options.encoding)
     separator = options.separator or find_separator(head, wanted, options)
     if separator == " ":  # any run of spaces is one separator, which Arrow cannot be told
         with io.TextIOWrapper(opener(), encoding) as lines:
@@ -40,8 +29,7 @@ def open_delimited(
             return open_rows(source, rows, wanted, options)
     layout = find_layout(source, head, separator, wanted, options)
     table = _Text(source, opener, encoding, separator, layout).table(options)
-    if not encoding.startswith(("utf", "ascii")) and not options.encoding:
-        table.notes.append(f"Read the text as {encoding}. If it looks wrong, pass --encoding.")
+    table.notes += notes
     return table
 
 
@@ -54,13 +42,6 @@ def open_rows(
     data = text.getvalue().encode()
     layout = find_layout(source, text.getvalue()[:HEAD_BYTES], ",", wanted, options)
     return _Text(source, lambda: io.BytesIO(data), "utf_8", ",", layout).table(options)
-
-
-def _encoding(source: str, start: bytes) -> str:
-    found = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=0.9).best()
-    if found is None:
-        raise BadTable(f"{source} is not text in a known encoding. Name one with --encoding.")
-    return found.encoding
 
 
 class _Text:

@@ -8,21 +8,22 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
+from pydantic_core import from_json
 
 from app.bayes.words import spelling
 from app.errors import BadTable
-from app.tables.delimited import Opener
 from app.tables.options import ReadOptions
 from app.tables.table import Table
+from app.tables.text import Opener, read_head
 
 BATCH_ROWS = 20_000
 
-_DECODER = msgspec.json.Decoder(dict[str, Any])
-
 
 def open_json_lines(source: str, opener: Opener, options: ReadOptions) -> Table:
+    _, encoding, notes = read_head(source, opener, options.encoding)
+
     def lines() -> Iterator[tuple[int, str]]:
-        with io.TextIOWrapper(opener(), options.encoding or "utf-8-sig") as text:
+        with io.TextIOWrapper(opener(), encoding) as text:
             yield from ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
 
     def place(row: int) -> str:
@@ -48,17 +49,22 @@ def open_json_lines(source: str, opener: Opener, options: ReadOptions) -> Table:
     keys = list(dict.fromkeys(chain.from_iterable(next(chunks(), []))))
     if not keys:
         raise BadTable(f"{source} is empty. Check the export that made it.")
-    return Table(source, list(map(spelling, keys)), read, place, decimal=options.decimal)
+    return Table(
+        source, list(map(spelling, keys)), read, place, decimal=options.decimal, notes=notes
+    )
 
 
 def _object(source: str, number: int, line: str) -> dict[str, Any]:
     try:
-        return _DECODER.decode(line)
-    except (msgspec.DecodeError, RecursionError) as cause:
-        raise BadTable(
-            f"{source}, line {number} is not a JSON object ({cause}). "
-            "Write one object on each line, with null for a missing value."
-        ) from cause
+        content = from_json(
+            line.lstrip("\ufeff"), cache_strings="keys"
+        )  # takes NaN, as Python writes
+    except ValueError as cause:
+        content = cause
+    if isinstance(content, dict):
+        return content
+    why = f" ({content})" if isinstance(content, ValueError) else ""
+    raise BadTable(f"{source}, line {number} is not a JSON object{why}. Write one on each line.")
 
 
 def _column(cells: list[Any]) -> pa.Array:

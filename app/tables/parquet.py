@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from app.bayes.words import spelling
-from app.tables.delimited import Opener
 from app.tables.options import ReadOptions
 from app.tables.table import Table
+from app.tables.text import Opener
 
 BATCH_CELLS = 1 << 20
 

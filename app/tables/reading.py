@@ -30,7 +30,7 @@ def open_table(
             yield open_delimited(source, lambda: pa.BufferReader(file), wanted, options)
         else:
             yield _open_file(file, wanted, options)
-    except UnicodeError as cause:
+    except UnicodeDecodeError as cause:
         raise BadTable(f"{source} is in another encoding ({cause}). Pass --encoding.") from cause
     except pa.ArrowException as cause:
         raise BadTable(f"{source} cannot be read ({cause}). Save or export it again.") from cause

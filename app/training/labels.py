@@ -11,6 +11,7 @@ from app.training.limits import MAX_CLASSES
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _FEW_CLASSES = 20
+_SUMMARY_WORDS = {"total", "totals", "grand total", "sum"}
 
 
 def typed(words: Sequence[str]) -> list[Label]:
@@ -48,6 +49,8 @@ def check_classes(target: str, words: Sequence[str], rows: Sequence[int], *, for
         raise BadTable(
             f"{where} has over {MAX_CLASSES:,} classes, which is the limit. Check --target."
         )
+    if not forced and rows[-1:] == [1] and match_key(words[-1]) in _SUMMARY_WORDS:
+        raise BadTable(f"{where} ends in a row labelled {words[-1]!r}. Remove that summary row.")
     if len(words) < 2:
         raise BadTable(
             f"{where} has one class only ({listing(words)}), so there is nothing to tell apart. "
@@ -72,10 +75,3 @@ def _is_continuous(words: Sequence[str], rows: Sequence[int]) -> bool:
             or (len(words) > _FEW_CLASSES and thin > 0.3)
         )
     return len(words) > _FEW_CLASSES or (len(words) > 2 and thin > 0.5)
-
-
-def look_alikes(words: Sequence[str]) -> list[tuple[str, str]]:
-    """Return the pairs of labels that differ only in a final full stop or comma."""
-    keys = {match_key(word): word for word in words}
-    stems = ((key.rstrip(".,;"), word) for key, word in keys.items() if key.endswith(tuple(".,;")))
-    return [(keys[stem], word) for stem, word in stems if stem in keys]

@@ -226,8 +226,4 @@ def _notes(survey: Survey) -> list[str]:
     if survey.unlabelled:
         notes.append(f"Left out {survey.unlabelled:,} row(s) with no label.")
     notes += [f"Took {listing(map(repr, group))} for one class." for group in survey.labels.respelt]
-    notes += [
-        f"The labels {a!r} and {b!r} are two classes. If that is a slip, correct the file."
-        for a, b in labels.look_alikes(survey.labels.words)
-    ]
     return notes
