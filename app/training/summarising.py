@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from app.bayes import drift
 from app.bayes.categorical import Categorical
-from app.bayes.feature import Floats, Integers
+from app.bayes.feature import Floats, Integers, weights
 from app.bayes.gaussian import Gaussian
 from app.bayes.model import Feature, Model
 from app.bayes.scoring import Scorer
@@ -148,10 +148,11 @@ def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[floa
 
 def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
     """Return each feature's rise in log loss when it is dropped, and its accuracy alone."""
-    scorer = Scorer(model)
+    # Unweighted, since a feature that is given no weight beside others may do well alone.
+    scorer = Scorer(replace(model, features=tuple(replace(f, weight=1.0) for f in model.features)))
     terms = scorer.terms(rows.values)
     terms -= terms.max(axis=0)
-    scores = scorer.baseline + terms.sum(axis=1)
+    scores = scorer.baseline + weights(model.features) @ terms
 
     def loss(scores: Floats) -> float:
         odds = np.exp(scores - scores.max(axis=0))
@@ -160,8 +161,8 @@ def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
     full, log_prior = loss(scores), np.log(model.class_prior)[:, None]
     importance, solo = [], []
     for at, feature in enumerate(model.features):
-        importance.append(loss(scores - terms[:, at]) - full)
-        alone = log_prior + terms[:, at] / (feature.weight or 1)
+        importance.append(loss(scores - feature.weight * terms[:, at]) - full)
+        alone = log_prior + terms[:, at]
         solo.append(float((alone.argmax(axis=0) == rows.labels).mean()))
     return importance, solo
 

@@ -10,10 +10,10 @@ _DEVIATIONS = np.linspace(-3.5, 3.5, 29)
 
 
 @np.errstate(all="ignore")
-def density(feature: Gaussian, at: int, values: Floats) -> Floats:
-    """Return the density of class `at`, per unit of the value that the user sends."""
-    var = feature.var[at]
-    squares = np.square(feature.transformed(values) - feature.theta[at])
+def densities(feature: Gaussian, values: Floats) -> Floats:
+    """Return (classes, values) densities, per unit of the value that the user sends."""
+    theta, var = np.array([feature.theta, feature.var])[:, :, None]
+    squares = np.square(feature.transformed(values) - theta)
     height: Floats = np.exp(-0.5 * squares / var) / np.sqrt(2 * np.pi * var)
     return (
         np.nan_to_num(height * _slope(feature.transform, values)) if feature.transform else height
@@ -27,7 +27,7 @@ def landmarks(feature: Gaussian, at: int) -> Floats:
     if feature.transform:
         values = _undone(feature.transform, values)
         values = values[np.isfinite(values)]
-    heights = density(feature, at, values)
+    heights = densities(feature, values)[at]
     return values.compress(heights >= heights.max(initial=0) / 100)
 
 

@@ -1,5 +1,6 @@
 """Charts of one feature at a time."""
 
+from collections.abc import Iterator
 from statistics import NormalDist
 
 import numpy as np
@@ -14,64 +15,61 @@ from app.web.figures import GREY, Figure, Trace, axis, dots, faint, figure, line
 from app.web.subject import DrawnClass, Subject, title
 
 MAX_CATEGORIES = 12
+MIN_HISTOGRAM_ROWS = 10  # with fewer, each row is a tower of its own
 WHISKER_LEVEL = 0.05
 
 
 def bell_curves(subject: Subject, feature: Gaussian) -> Figure:
     known = subject.known.get(feature.name)
     values = _values(subject, feature, known)
-    curves = np.array([bells.density(feature, each.at, values) for each in subject.drawn])
-    traces, top = [], curves.max()
-    if known:
-        heights = [_heights(known, known.counts[each.at]) for each in subject.drawn]
-        traces = _overall(subject, feature, known, values)
-        traces += [_histogram(known, *each) for each in zip(heights, subject.drawn, strict=True)]
-        # One needle of a curve must not flatten everything else.
-        top = np.clip(top, np.max(heights), 2.5 * np.max(heights)) or top
-    for each, curve in zip(subject.drawn, curves, strict=True):
-        trace = line(values, curve.astype(np.float32), each.colour, 2.5)
+    densities = bells.densities(feature, values)
+    traces = [*_histograms(subject, known), _mixture(known, values, densities)] if known else []
+    top = densities[[each.at for each in subject.drawn]].max()
+    if tallest := max((trace["y"].max() for trace in traces[:-1]), default=0):
+        top = np.clip(top, tallest, 2.5 * tallest)  # a needle must not flatten everything else
+    for each in subject.drawn:
+        curve = line(values, densities[each.at].astype(np.float32), each.colour, 2.5)
         filled = {} if known else {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.15)}
-        traces.append(trace | filled | {"name": plain(each.name), "hoverinfo": "x+y+name"})
+        traces.append(curve | filled | {"name": plain(each.name), "hoverinfo": "x+y+name"})
     x = axis(plain(title(feature)), range=[values[0], values[-1]], showgrid=False)
     return figure(traces, x, axis("density", range=[0, 1.06 * top]))
 
 
+def _bulk(known: FeatureSummary) -> tuple[float, float]:
+    """Return the edges' span with a margin, less a thin tail that would take most of the room."""
+    counts, edges = np.array(known.counts)[:, :-1], known.edges
+    reached = (counts.cumsum(axis=1) >= 0.95 * counts.sum(axis=1, keepdims=True)).all(axis=0)
+    last = max(int(reached.argmax()), 2)
+    low, high = edges[0], edges[last] if last < len(edges) / 2 else edges[-1]
+    return low - (high - low) / 10, high + (high - low) / 10
+
+
 def _values(subject: Subject, feature: Gaussian, known: FeatureSummary | None) -> Floats:
     classes = [each.at for each in subject.drawn]
-    if known:
-        margin = (known.edges[-1] - known.edges[0]) / 10
-        low, high = known.edges[0] - margin, known.edges[-1] + margin
-    else:
-        low, high = bells.span(feature, classes)
+    low, high = _bulk(known) if known else bells.span(feature, classes)
     own = (bells.landmarks(feature, at) for at in classes)
     narrow = [each for each in own if each.size and np.ptp(each) < (high - low) / 4]
     values = np.unique(np.concatenate([np.linspace(low, high, 100), *narrow]))
     return values[(low <= values) & (values <= high)]
 
 
-def _heights(known: FeatureSummary, counts: list[int]) -> Floats:
+def _histograms(subject: Subject, known: FeatureSummary) -> Iterator[Trace]:
+    yield line(*_steps(known.edges, np.sum(known.counts, axis=0).tolist()), faint(GREY, 0.6), 1)
+    for each in subject.drawn:
+        if sum(known.counts[each.at][:-1]) >= MIN_HISTOGRAM_ROWS:
+            outline = line(*_steps(known.edges, known.counts[each.at]), each.colour, width=0)
+            yield outline | {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.22)}
+
+
+def _steps(edges: list[float], counts: list[int]) -> tuple[Floats, Floats]:
     """The open bins have no width to draw, but their rows count toward the whole."""
-    heights: Floats = np.array(counts[1:-2]) / max(sum(counts[:-1]), 1) / np.diff(known.edges)
-    return heights
+    heights = np.array(counts[1:-2]) / max(sum(counts[:-1]), 1) / np.diff(edges)
+    return np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1)
 
 
-def _steps(known: FeatureSummary, heights: Floats) -> tuple[Floats, Floats]:
-    return np.repeat(known.edges, 2), np.pad(np.repeat(heights, 2), 1)
-
-
-def _histogram(known: FeatureSummary, heights: Floats, of: DrawnClass) -> Trace:
-    outline = line(*_steps(known, heights), of.colour, width=0)
-    return outline | {"fill": "tozeroy", "fillcolor": faint(of.colour, 0.22)}
-
-
-def _overall(
-    subject: Subject, feature: Gaussian, known: FeatureSummary, values: Floats
-) -> list[Trace]:
-    counts = np.array(known.counts)
-    shares = counts[:, :-1].sum(axis=1) / max(counts[:, :-1].sum(), 1)
-    mixture = sum(share * bells.density(feature, at, values) for at, share in enumerate(shares))
-    steps = _steps(known, _heights(known, counts.sum(axis=0).tolist()))
-    return [line(*steps, faint(GREY, 0.6), 1), line(values, mixture, GREY, 1.5, "dot")]
+def _mixture(known: FeatureSummary, values: Floats, densities: Floats) -> Trace:
+    rows = np.array(known.counts)[:, :-1].sum(axis=1)
+    return line(values, rows @ densities / max(rows.sum(), 1), GREY, 1.5, "dot")
 
 
 def _quantiles(subject: Subject, feature: Gaussian, of: DrawnClass) -> dict[float, float]:

@@ -132,7 +132,7 @@ def _correlated(summary: Summary) -> Finding | None:
     named = listing(pairs[:NAMED]) + (" and others" if len(pairs) > NAMED else "")
     text = (
         f"The model takes features to be independent, yet within a class these move together: "
-        f"{named}. What they share is counted more than once."
+        f"{named}. What they share may be counted more than once."
     )
     return Finding("Correlated features", text) if pairs else None
 

@@ -31,7 +31,7 @@ def note(text: str) -> Element:
 def chart(title: str, figure: Figure | None, about: str = "") -> Element:
     """`about` completes the title for those who cannot see what surrounds it."""
     if figure is None:
-        drawing = tag("p", "note empty", "Too few rows to draw this.")
+        drawing = tag("p", "note empty", "Too few different values to draw this.")
     else:
         encoded = orjson.dumps(figure, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         label = f"{title}: {about}" if about else title

@@ -50,11 +50,13 @@ def planes(subject: Subject) -> list[Plane]:
 
 def _span(pair: Pair, along: int) -> tuple[float, float]:
     """Cover the bins, and the ellipses too unless they reach far beyond."""
-    low, *_, high = (pair.x_edges, pair.y_edges)[along]
+    edges = (pair.x_edges, pair.y_edges)[along]
+    low, high = edges[0], edges[-1]
     shapes = np.reshape(pair.shapes, (-1, 6))
-    means, radii, width = shapes[:, 1 + along], MOST * shapes[:, 3 + along], high - low
-    low = max((means - radii).min(initial=low), low - width / 3)
-    high = min((means + radii).max(initial=high), high + width / 3)
+    means, reach, width = shapes[:, 1 + along], MOST * shapes[:, 3 + along], high - low
+    least = min(low, 0) if edges[1] > 0 else -np.inf  # such a feature is likely never negative
+    low = max((means - reach).min(initial=low), low - width / 3, least)
+    high = min((means + reach).max(initial=high), high + width / 3)
     return float(low - width / 25), float(high + width / 25)
 
 
@@ -63,23 +65,28 @@ def _on(plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
     return figure(traces, x, axis(plain(title(plane.y)), range=plane.y_span, showgrid=grid))
 
 
+def radii(subject: Subject) -> tuple[float, ...]:
+    """The wide ellipses of many classes would be a tangle."""
+    return (MOST, HALF) if len(subject.drawn) <= 4 else (HALF,)
+
+
 def pair_plot(subject: Subject, plane: Plane) -> Figure | None:
     traces: list[Trace] = []
     for each in subject.drawn:
-        for ring in _ellipses(plane, each, (MOST, HALF)):
+        for ring in _ellipses(plane, each, radii(subject)):
             traces.append(ring | {"fill": "toself", "fillcolor": faint(each.colour, 0.1)})
     if plane.pair and plane.pair.cells:
         traces += [_cells(plane.pair, each) for each in subject.drawn]
     return _on(plane, traces, grid=True) if traces else None
 
 
-def _ellipses(plane: Plane, of: DrawnClass, radii: tuple[float, ...]) -> Iterator[Trace]:
+def _ellipses(plane: Plane, of: DrawnClass, sizes: tuple[float, ...]) -> Iterator[Trace]:
     shapes = [shape for shape in plane.pair.shapes if shape[0] == of.at] if plane.pair else []
     turn = np.linspace(0, 2 * np.pi, 49)
     for _, x, y, x_deviation, y_deviation, correlation in shapes:
         across = x_deviation * np.cos(turn)
         up = y_deviation * np.cos(turn - np.arccos(correlation))
-        yield from (line(x + size * across, y + size * up, of.colour, 1.2) for size in radii)
+        yield from (line(x + size * across, y + size * up, of.colour, 1.2) for size in sizes)
 
 
 def _cells(pair: Pair, of: DrawnClass) -> Trace:
@@ -106,7 +113,7 @@ def decision_regions(subject: Subject, plane: Plane) -> Figure:
         if lead.max() > 0:
             traces.append(_region(x, y, lead.reshape(len(y), len(x)), each))
     for each in subject.drawn:
-        for ring in _ellipses(plane, each, (MOST,)):
+        for ring in _ellipses(plane, each, radii(subject)[:1]):
             traces.append(ring | {"line": ring["line"] | {"dash": "dot", "width": 1.5}})
     return _on(plane, traces, grid=False)
 

@@ -13,7 +13,7 @@ def calibration(metrics: Metrics) -> Figure:
     curves = [_calibration("this model", metrics.held_out, INK)]
     if metrics.stock and not np.isclose(metrics.stock.log_loss, metrics.held_out.log_loss):
         curves.insert(0, _calibration("stock GaussianNB", metrics.stock, "#b4bac6"))
-    low = max(0, min(curve["x"][0] for curve in curves) - 0.08)
+    low = min(0.48, *(curve["x"][0] - 0.04 for curve in curves))
     return figure(
         [line([0, 1], [0, 1], GREY, 1, "dash") | {"name": "perfect"}, *curves],
         axis("probability given to the prediction", range=[low, 1.03], tickformat=".0%"),

@@ -1,5 +1,7 @@
 """The training report: one HTML file that needs no other file and no network."""
 
+from functools import lru_cache
+from threading import Lock
 from xml.etree.ElementTree import Element, tostring
 
 from app.registry.store import Version
@@ -8,14 +10,23 @@ from app.web.markup import note, swatch, tag
 from app.web.sections import SECTIONS
 from app.web.subject import Subject
 
+# Each busy thread takes its turn at the interpreter, so several at once would starve predictions.
+_drawing = Lock()
+
 
 def render(version: Version) -> bytes:
     """Raises `Damaged` if the version's summary cannot be read."""
-    subject = Subject(version)
-    parts = (_head(version), _introduction(subject), _body(subject))
-    page = "".join(tostring(part, "unicode", "html") for part in parts).encode(errors="replace")
+    with _drawing:
+        page = _page(version)
     scripts = (part for s in assets.report_scripts() for part in (b"<script>", s, b"</script>"))
     return b"".join([b'<!doctype html><html lang="en">', page, *scripts, b"</html>"])
+
+
+@lru_cache(maxsize=4)
+def _page(version: Version) -> bytes:
+    subject = Subject(version)
+    parts = (_head(version), _introduction(subject), _body(subject))
+    return "".join(tostring(part, "unicode", "html") for part in parts).encode(errors="replace")
 
 
 def _head(version: Version) -> Element:

@@ -54,8 +54,7 @@ def _importance(subject: Subject) -> Iterator[Element]:
 def _features(subject: Subject) -> Iterator[Element]:
     single = [each for each in subject.ranked if not isinstance(each, Count)]
     counts = [each for each in subject.ranked if isinstance(each, Count)][:MAX_FEATURES]
-    if len(single[:MAX_FEATURES]) + len(counts) < len(subject.ranked):
-        shown = len(single[:MAX_FEATURES]) + len(counts)
+    if (shown := len(single[:MAX_FEATURES]) + len(counts)) < len(subject.ranked):
         yield note(f"The {shown} most informative of {len(subject.ranked):,} features.")
     if subject.summary and any(isinstance(each, Gaussian) for each in single):
         yield note(
@@ -63,7 +62,8 @@ def _features(subject: Subject) -> Iterator[Element]:
             "classes together. Whiskers reach the 5th and 95th percentiles, or less far in a small "
             "class. Where a bell curve fits, the Q-Q dots lie on the diagonal."
         )
-    yield from (_feature(subject, feature) for feature in single[:MAX_FEATURES])
+    if cards := [_feature(subject, feature) for feature in single[:MAX_FEATURES]]:
+        yield tag("div", "cards" if subject.summary else "cards halves", *cards)
     if counts:
         shares = chart("Counts by class", feature_charts.count_shares(subject, counts))
         yield tag("article", "card", shares)
@@ -104,8 +104,9 @@ def _badges(subject: Subject, feature: Gaussian | Categorical) -> Iterator[Eleme
 def _pairs(subject: Subject) -> Iterator[Element]:
     drawn = {p.name: pair_charts.pair_plot(subject, p) for p in pair_charts.planes(subject)}
     if any(drawn.values()):
+        share = "half and 90%" if pair_charts.MOST in pair_charts.radii(subject) else "half"
         yield note(
-            "The ellipses would hold half and 90% of a normal class with the same spread and "
+            f"The ellipses would hold {share} of a normal class with the same spread and "
             "correlation. A tilt is a correlation, which the model cannot see. Each dot is a bin "
             "of at least 5 training rows."
         )

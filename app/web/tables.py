@@ -64,7 +64,7 @@ def provenance(subject: Subject) -> Element:
         "Made": made.created.replace("T", " ").replace("+00:00", " UTC"),
         "Source": made.source,
         "Target": artifact.target,
-        "Rows by class": listing(f"{name} {rows:,.0f}" for name, rows in sizes),
+        "Rows by class": listing(f"{name} ({rows:,.0f})" for name, rows in sizes),
         "Left out": model.ignored and listing(f"{n} ({why})" for n, why in model.ignored.items()),
         "var_smoothing": f"{model.smoothing.var_smoothing:.3g}",
         "Libraries": listing(f"{name} {number}" for name, number in made.libraries.items()),

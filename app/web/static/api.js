@@ -1,11 +1,12 @@
 // The public API, by relative URL so that any path prefix works.
 import { $ } from "./dom.js";
 
-const STORED_KEY = `gnb-key ${location.pathname}`;
+const STORED_KEY = `gnb-key ${new URL(".", location).pathname}`;
 let key = stored(() => sessionStorage.getItem(STORED_KEY)) ?? "";
 let asking = null;
 
 export const hasKey = () => key !== "";
+export const keyHeaders = () => (key ? { "X-API-Key": key } : {});
 
 export class Refusal extends Error {
   /** `detail` is a message, or for status 422 a list of problems. */
@@ -19,7 +20,7 @@ export class Refusal extends Error {
 /** Fetch, asking for a key for as long as the server wants one. Throws a `Refusal`. */
 export async function request(path, options = {}) {
   const sent = key;
-  const headers = { ...options.headers, ...(sent && { "X-API-Key": sent }) };
+  const headers = { ...options.headers, ...keyHeaders() };
   const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Refusal("The server cannot be reached.");
   });

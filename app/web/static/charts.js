@@ -29,7 +29,7 @@ export function drawBells(chart, feature, classes, value, { min, max }) {
     const x = [...steps(min, max, 120), ...landmarks(feature, at)].sort((a, b) => a - b);
     const y = x.map((each) => density(feature, at, each));
     const line = { color: colour, width: 2 };
-    return { x, y, line, mode: "lines", fill: "tozeroy", fillcolor: `${colour}26` };
+    return { x, y, line, mode: "lines", fill: "tozeroy", fillcolor: colour + (classes.length > 4 ? "0d" : "26") };
   });
   const peaks = curves.map(({ y }) => Math.max(...y)).sort((a, b) => b - a);
   const top = 1.1 * Math.min(peaks[0], 6 * peaks[1]); // a needle must not flatten the rest

@@ -1,0 +1,57 @@
+"""/docs and /redoc in a browser."""
+
+from playwright.sync_api import expect
+
+
+def operation(page, path):
+    return page.locator(f'.opblock:has(.opblock-summary-path[data-path="{path}"])')
+
+
+def try_out(page, path):
+    """Send an operation's example as it stands, and return the response."""
+    block = operation(page, path)
+    block.locator(".opblock-summary-control").click()
+    block.get_by_role("button", name="Try it out").click()
+    with page.expect_response(lambda response: "openapi" not in response.url) as answered:
+        block.get_by_role("button", name="Execute").click()
+    return answered.value
+
+
+def test_examples_work_as_they_stand_behind_a_path_prefix(page, proxied):
+    page.goto(f"{proxied}/docs")
+    for path in (
+        "/predict",
+        "/model/{reference}/explain",
+        "/model/{reference}/params",
+        "/model/birds/predict_proba",
+        "/model/odd/predict",
+    ):
+        response = try_out(page, path)
+        assert (response.status, response.url.startswith(proxied)) == (200, True), path
+    expect(operation(page, "/model/birds/predict_proba")).to_contain_text("Body Mass (g)")
+    expect(operation(page, "/model/odd/predict")).to_contain_text("<b>x</b>")
+
+
+def test_models_appear_once_authorised_and_go_on_logout(page, keyed):
+    page.goto(f"{keyed.url}/docs")
+    expect(operation(page, "/predict")).to_be_visible()
+    assert "sepal_length" not in page.content()
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".auth-container input").first.fill("sesame")
+    page.locator(".auth-container button.authorize").first.click()
+    expect(operation(page, "/model/iris/predict")).to_be_visible()
+    page.locator(".close-modal").click()
+    assert try_out(page, "/model/iris/predict").json()["prediction"] == "versicolor"
+    assert try_out(page, "/model/{reference}/predict").status == 200
+    assert try_out(page, "/predict").status == 200
+    page.locator(".auth-wrapper .authorize").click()
+    page.get_by_role("button", name="Remove authorization").click()
+    expect(operation(page, "/model/iris/predict")).to_have_count(0)
+
+
+def test_redoc_shows_real_names_behind_a_path_prefix(page, proxied):
+    page.goto(f"{proxied}/redoc")
+    expect(page.get_by_role("heading", name="Model odd")).to_be_visible()
+    expect(page.locator("body")).to_contain_text("sepal_length")
+    expect(page.locator("body")).to_contain_text("<b>x</b>")
+    expect(page.locator("body")).to_contain_text(f"{proxied}/model/iris/predict")
