@@ -71,7 +71,8 @@ def _standard(text: bytes) -> bytes:
     text = text.removeprefix(codecs.BOM_UTF8)
     for word, instead in ((b"NaN", b"null"), (b"Infinity", b"1e999")):
         if word in text and _MARK not in text:
-            text = _marked(text, _unquoted(text, word[:1])).replace(_MARK + word[1:], instead)
+            marked = _marked(text, _unquoted(text, word[:1]))
+            text = marked.replace(word.replace(word[:1], _MARK), instead)
     return text
 
 
