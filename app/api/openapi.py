@@ -122,7 +122,8 @@ def _add_models(document: Document, service: Service) -> None:
     for reference, each in served.items():
         schemas, key = each.decoder.schemas, f"{each.version.name}.{each.version.number}"
         document["components"]["schemas"] |= {
-            f"{key}.Observation": schemas.observation_schema | {"title": f"{each.version} by name"},
+            f"{key}.Observation": _untitled(schemas.observation_schema)
+            | {"title": f"{each.version} by name"},
             f"{key}.Row": schemas.as_list.json_schema() | {"title": f"{each.version} in order"},
         }
         observation = {
@@ -133,6 +134,15 @@ def _add_models(document: Document, service: Service) -> None:
             _add_examples(operation, each)
             operation["tags"] = [f"Model {each.version.name}"]
             document["paths"][f"/model/{reference}/{action}"] = {"post": operation}
+
+
+def _untitled(schema: Document) -> Document:
+    """A property's title only repeats its name, and ReDoc would print it three more times."""
+    properties = {
+        name: {key: value for key, value in facts.items() if key != "title"}
+        for name, facts in schema["properties"].items()
+    }
+    return schema | {"properties": properties}
 
 
 def _aliased(service: Service) -> Iterator[tuple[str, Served]]:
@@ -150,12 +160,15 @@ def _add_general_examples(document: Document, served: dict[str, Served]) -> None
         "reference": first,
         "name": served[first].version.name,
         "version": str(served[first].version.number),
+        "label": first.partition("@")[2] or PRODUCTION,
     }
     for operations in document["paths"].values():
         for operation in operations.values():
             for parameter in operation.get("parameters", ()):
                 if parameter["name"] in examples:
                     parameter["example"] = examples[parameter["name"]]
+            content = operation.get("requestBody", {}).get("content", {})
+            _refit_examples(content, served[first].decoder.schemas.example)
     for action in READERS:
         _add_examples(document["paths"][f"/model/{{reference}}/{action}"]["post"], served[first])
         document["paths"][f"/{action}"]["post"]["requestBody"]["content"][JSON]["examples"] = {
@@ -169,7 +182,40 @@ def _add_examples(operation: Document, served: Served) -> None:
     content[JSON]["examples"] = {"One observation": {"value": {"observation": example}}}
     if CSV in content:
         content[JSON]["examples"]["Many"] = {"value": {"observations": [list(example.values())]}}
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(
-            [example, example.values()]
-        )
-        content[CSV]["example"] = text.getvalue()
+        content[CSV]["example"] = _as_csv(example)
+
+
+def _refit_examples(content: Document, example: Document) -> None:
+    """Other servers' protocols come with examples for iris, which a registry may not have."""
+    if "example" in content.get(CSV, {}):
+        content[CSV]["example"] = _as_csv(example)
+    examples = content.get(JSON, {}).get("examples", {})
+    for name, body in _foreign_bodies(example).items():
+        if name in examples and body:
+            examples[name] = {"value": examples[name]["value"] | body}
+        elif name in examples:
+            del examples[name]
+
+
+def _foreign_bodies(example: Document) -> dict[str, Document | None]:
+    """Return the observation in each form, by the example's name; None where it does not fit."""
+    row = list(example.values())
+    types = ["BYTES" if isinstance(value, str) else "FP64" for value in row]
+    matrix = {"name": "input-0", "shape": [1, len(row)], "datatype": "FP64", "data": row}
+    columns = [
+        {"name": name, "shape": [1], "datatype": datatype, "data": [example[name]]}
+        for name, datatype in zip(example, types, strict=True)
+    ]
+    return {
+        "One matrix": None if "BYTES" in types else {"inputs": [matrix]},
+        "Columns": {"inputs": columns},
+        "Lists": {"instances": [row]},
+        "Objects": {"instances": [example]},
+        "Split": {"dataframe_split": {"columns": list(example), "data": [row]}},
+        "Records": {"dataframe_records": [example]},
+    }
+
+
+def _as_csv(example: Document) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([example, example.values()])
+    return text.getvalue()

@@ -1,6 +1,10 @@
-"""/docs and /redoc in a browser."""
+"""/docs and /redoc in a browser, and the examples that they offer."""
+
+import json
 
 from playwright.sync_api import expect
+
+from tests.support import birds, serving
 
 
 def operation(page, path):
@@ -55,3 +59,36 @@ def test_redoc_shows_real_names_behind_a_path_prefix(page, proxied):
     expect(page.locator("body")).to_contain_text("sepal_length")
     expect(page.locator("body")).to_contain_text("<b>x</b>")
     expect(page.locator("body")).to_contain_text(f"{proxied}/model/iris/predict")
+
+
+def test_redoc_uses_the_key_that_the_playground_was_given(page, keyed, refusals):
+    refusals.append(401)
+    page.goto(keyed.url)
+    page.get_by_label("API key").fill("sesame")
+    page.keyboard.press("Enter")
+    expect(page.locator("#prediction")).to_have_text("versicolor")
+    page.goto(f"{keyed.url}/redoc")
+    expect(page.get_by_role("heading", name="Model iris")).to_be_visible()
+
+
+def example_requests(document):
+    for path, operations in document["paths"].items():
+        for method, described in operations.items():
+            url = path.format(**{p["name"]: p["example"] for p in described.get("parameters", ())})
+            if "requestBody" not in described:
+                yield method, url, None, {}
+            for kind, content in described.get("requestBody", {}).get("content", {}).items():
+                values = [each["value"] for each in content.get("examples", {}).values()]
+                for value in values or [content["example"]]:
+                    body = value if kind == "text/csv" else json.dumps(value)
+                    yield method, url, body, {"content-type": kind}
+
+
+def test_every_example_works_in_a_registry_without_iris(registry):
+    registry.train("birds", *birds(), "--method", "plain")
+    with serving(registry.path) as server:
+        requests = list(example_requests(server.get("/openapi.json").json()))
+        for method, url, body, headers in requests:
+            reply = server.request(method, url, content=body, headers=headers)
+            assert reply.status_code == 200, (url, reply.text)
+    assert len(requests) > 20

@@ -83,7 +83,7 @@ def test_keyboard_alone_moves_a_value_and_marks_it_not_measured(page, server):
     for _ in range(8):  # two pickers, two links, Reset, and the first field's three inputs
         page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#curl")).to_contain_text('"sepal_length":5.9,')
+    expect(page.locator("#curl")).to_contain_text('"sepal_length":5.81,')
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Space")
     expect(field(page, "sepal_length")).to_contain_text("Left out of the answer")

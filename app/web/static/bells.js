@@ -27,7 +27,10 @@ export function sliderRange(feature) {
   const low = values.reduce((a, b) => Math.min(a, b));
   const high = values.reduce((a, b) => Math.max(a, b));
   const looksWhole = Number.isInteger(feature.example) && high - low >= 15;
-  const step = Math.max(Number(`1e${Math.floor(Math.log10((high - low || 1) / 40))}`), looksWhole ? 1 : 0);
+  const step = Math.max(
+    Number(`1e${Math.floor(Math.log10((high - low || 1) / 100))}`),
+    looksWhole ? 1 : 0,
+  );
   const tidy = (places) => Number((places * step).toPrecision(15));
   return { min: tidy(Math.floor(low / step)), max: tidy(Math.floor(high / step) + 1), step };
 }
@@ -46,5 +49,7 @@ function applied({ center, scale, power, post_center, post_scale }, value) {
 function undone({ center, scale, power, post_center, post_scale }, scored) {
   const bent = scored * post_scale + post_center;
   const exponent = exponentAt(bent, power);
-  return center + scale * Math.sign(bent) * Math.expm1(Math.log1p(Math.abs(bent) * exponent) / exponent);
+  return (
+    center + scale * Math.sign(bent) * Math.expm1(Math.log1p(Math.abs(bent) * exponent) / exponent)
+  );
 }

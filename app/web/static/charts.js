@@ -14,7 +14,12 @@ function plain(text) {
 
 function draw(chart, traces, layout) {
   const common = { font: FONT, showlegend: false, margin: { l: 0, r: 0, t: 4, b: 18 } };
-  Plotly.react(chart, traces, { ...common, ...layout }, { staticPlot: true, responsive: true });
+  Plotly.react(
+    chart,
+    traces,
+    { ...common, ...layout },
+    { staticPlot: true, responsive: true, typesetMath: false },
+  );
 }
 
 /** Plotly holds on to a chart through a listener on the window, until it is purged. */
@@ -29,7 +34,14 @@ export function drawBells(chart, feature, classes, value, { min, max }) {
     const x = [...steps(min, max, 120), ...landmarks(feature, at)].sort((a, b) => a - b);
     const y = x.map((each) => density(feature, at, each));
     const line = { color: colour, width: 2 };
-    return { x, y, line, mode: "lines", fill: "tozeroy", fillcolor: colour + (classes.length > 4 ? "0d" : "26") };
+    return {
+      x,
+      y,
+      line,
+      mode: "lines",
+      fill: "tozeroy",
+      fillcolor: colour + (classes.length > 4 ? "0d" : "26"),
+    };
   });
   const peaks = curves.map(({ y }) => Math.max(...y)).sort((a, b) => b - a);
   const top = 1.1 * Math.min(peaks[0], 6 * peaks[1]); // a needle must not flatten the rest
@@ -58,33 +70,67 @@ function marks(feature, classes, value, top) {
 function pointer(value, above) {
   const text = above ? `${value} →` : `← ${value}`;
   const place = { xref: "paper", yref: "paper", x: Number(above), y: 1 };
-  return { ...place, text, showarrow: false, bgcolor: "#fff3df", font: { color: "#8a4600", size: 13 } };
+  return {
+    ...place,
+    text,
+    showarrow: false,
+    bgcolor: "#fff3df",
+    font: { color: "#8a4600", size: 13 },
+  };
 }
 
-const namedAxis = (names) => ({ ...BARE, tickvals: [...names.keys()], ticktext: names.map(plain), automargin: true });
+const namedAxis = (names) => ({
+  ...BARE,
+  tickvals: [...names.keys()],
+  ticktext: names.map(plain),
+  automargin: true,
+});
 
 /** Each class's share of the commonest categories, with the chosen one standing out. */
 export function drawCategories(chart, { categories, frequencies }, classes, value) {
-  const size = (at) => (categories[at] === value ? Infinity : Math.max(...classes.map((of) => frequencies[of.at][at])));
-  const shown = [...categories.keys()].sort((a, b) => size(b) - size(a)).slice(0, MAX_CATEGORIES).sort((a, b) => a - b);
+  const size = (at) =>
+    categories[at] === value ? Infinity : Math.max(...classes.map((of) => frequencies[of.at][at]));
+  const shown = [...categories.keys()]
+    .sort((a, b) => size(b) - size(a))
+    .slice(0, MAX_CATEGORIES)
+    .sort((a, b) => a - b);
   const opacity = shown.map((at) => (categories[at] === value ? 1 : 0.3));
   const bars = classes.map((of) => ({
     type: "bar",
     y: shown.map((at) => frequencies[of.at][at]),
     marker: { color: of.colour, opacity },
   }));
-  draw(chart, bars, { xaxis: namedAxis(shown.map((at) => categories[at])), yaxis: { visible: false }, bargap: 0.35 });
+  draw(chart, bars, {
+    xaxis: namedAxis(shown.map((at) => categories[at])),
+    yaxis: { visible: false },
+    bargap: 0.35,
+  });
 }
 
 export function drawCount(chart, { frequencies }, classes) {
   const y = classes.map(({ at }) => frequencies[at]);
-  const bars = { type: "bar", y, texttemplate: "%{y:.2~%} of counts", marker: { color: classes.map((of) => of.colour) } };
-  draw(chart, [bars], { xaxis: namedAxis(classes.map((of) => of.name)), yaxis: { visible: false }, bargap: 0.35 });
+  const bars = {
+    type: "bar",
+    y,
+    texttemplate: "%{y:.2~%} of counts",
+    marker: { color: classes.map((of) => of.colour) },
+  };
+  draw(chart, [bars], {
+    xaxis: namedAxis(classes.map((of) => of.name)),
+    yaxis: { visible: false },
+    bargap: 0.35,
+  });
 }
 
 export function drawDrift(chart, { bins, training, live }) {
   const used = [...bins.keys()].filter((at) => training[at] || live[at]);
-  const bars = (name, shares, color, width) => ({ type: "bar", name, width, y: used.map((at) => shares[at]), marker: { color } });
+  const bars = (name, shares, color, width) => ({
+    type: "bar",
+    name,
+    width,
+    y: used.map((at) => shares[at]),
+    marker: { color },
+  });
   const every = Math.ceil(used.length / 6);
   const tickvals = [...used.keys()].filter((place) => place % every === 0);
   draw(chart, [bars("training", training, "#cdd3de", 0.9), bars("recent", live, INK, 0.4)], {

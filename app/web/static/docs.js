@@ -12,7 +12,9 @@ SwaggerUIBundle({
   dom_id: "#docs",
   deepLinking: true,
   validatorUrl: null,
-  plugins: [() => ({ statePlugins: { auth: { wrapActions: { authorize: refetch, logout: refetch } } } })],
+  plugins: [
+    () => ({ statePlugins: { auth: { wrapActions: { authorize: refetch, logout: refetch } } } }),
+  ],
   requestInterceptor(request) {
     if (request.loadSpec && key) request.headers["X-API-Key"] = key;
     return request;

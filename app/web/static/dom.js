@@ -38,7 +38,8 @@ export const isClear = (push) => Math.abs(push) >= 0.02;
 /** Word a difference of scores as the factor by which it multiplies the odds. */
 export function factor(push) {
   const digits = Math.abs(push) / Math.LN10;
-  if (digits < 4) return `×${Number((10 ** digits).toPrecision(digits < 0.3 || digits >= 2 ? 3 : 2))}`;
+  if (digits < 4)
+    return `×${Number((10 ** digits).toPrecision(digits < 0.3 || digits >= 2 ? 3 : 2))}`;
   const raised = [...Math.min(digits, 999).toFixed(0)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]);
   return `${digits > 999 ? ">" : "×"}10${raised.join("")}`;
 }

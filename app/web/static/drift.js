@@ -14,7 +14,9 @@ export async function showDrift(model) {
   $("drift-status").textContent = drift.note ?? status(drift);
   $("drift-status").className = drift.drifted?.length ? "problem" : "";
   if (drift.note) return;
-  const furthest = drift.features.toSorted((a, b) => b.drifted - a.drifted || b.distance - a.distance);
+  const furthest = drift.features.toSorted(
+    (a, b) => b.drifted - a.drifted || b.distance - a.distance,
+  );
   const charts = furthest.slice(0, MAX_CHARTS).map((feature) => [addFigure(feature), feature]);
   charts.forEach(([chart, feature]) => drawDrift(chart, feature));
 }
@@ -27,8 +29,14 @@ function status({ rows, drifted, features }) {
 }
 
 function addFigure({ name, drifted }) {
-  const chart = element("div", { className: "chart", role: "img", ariaLabel: `${name}: recent and training values` });
+  const chart = element("div", {
+    className: "chart",
+    role: "img",
+    ariaLabel: `${name}: recent and training values`,
+  });
   const badge = drifted ? span("badge warning", "drifted") : span("badge", "steady");
-  $("drift-charts").append(element("figure", {}, element("figcaption", {}, span("name", name), " ", badge), chart));
+  $("drift-charts").append(
+    element("figure", {}, element("figcaption", {}, span("name", name), " ", badge), chart),
+  );
   return chart;
 }

@@ -8,7 +8,8 @@ let made = 0;
 // Only charts in view are drawn, so that hundreds of features cost no more than a few.
 const fields = new WeakMap();
 const watcher = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => fields.get(entry.target).setVisible(entry.isIntersecting)),
+  (entries) =>
+    entries.forEach((entry) => fields.get(entry.target).setVisible(entry.isIntersecting)),
   { rootMargin: "400px" },
 );
 export const forgetFields = () => watcher.disconnect();
@@ -23,10 +24,19 @@ export class Field {
     this.range = feature.bells && sliderRange(feature);
     this.input = inputFor(feature, `field-${made++}`);
     this.unmeasured = element("input", { type: "checkbox", ariaLabel: `${name} not measured` });
-    this.slider = this.range && element("input", { type: "range", ariaLabel: `${name} slider`, ...this.range });
-    this.chart = element("div", { className: "curves", role: "img", ariaLabel: `${name} in each class` });
+    this.slider =
+      this.range && element("input", { type: "range", ariaLabel: `${name} slider`, ...this.range });
+    this.chart = element("div", {
+      className: "curves",
+      role: "img",
+      ariaLabel: `${name} in each class`,
+    });
     this.push = element("p", { className: "push" });
-    this.problem = element("p", { className: "problem", id: `${this.input.id}-problem`, hidden: true });
+    this.problem = element("p", {
+      className: "problem",
+      id: `${this.input.id}-problem`,
+      hidden: true,
+    });
     this.input.setAttribute("aria-describedby", this.problem.id);
     this.row = this.#layOut();
     this.row.addEventListener("input", ({ target }) => {
@@ -62,9 +72,14 @@ export class Field {
     const favoured = facts.push > 0 ? best : second;
     const clear = isClear(facts.push);
     const idle = this.#idleBecause(facts);
-    this.push.replaceChildren(clear ? swatch(favoured, `${factor(facts.push)} for ${favoured.name}`) : span("note", idle));
+    this.push.replaceChildren(
+      clear ? swatch(favoured, `${factor(facts.push)} for ${favoured.name}`) : span("note", idle),
+    );
     if (facts.missing && clear) this.push.append(span("note", " (filled in)"));
-    say(this.problem, facts.outlier ? "Outlier: this value is unlike any that the model learned from." : "");
+    say(
+      this.problem,
+      facts.outlier ? "Outlier: this value is unlike any that the model learned from." : "",
+    );
     this.#classes = classes;
     this.#draw();
   }
@@ -84,12 +99,28 @@ export class Field {
     const controls = element(
       "div",
       { className: "controls" },
-      element("div", {}, element("label", { className: "name", htmlFor: this.input.id }, name), unit && span("note", ` ${unit}`)),
+      element(
+        "div",
+        {},
+        element("label", { className: "name", htmlFor: this.input.id }, name),
+        unit && span("note", ` ${unit}`),
+      ),
       description && span("note", description),
-      element("div", { className: "entry" }, this.input, element("label", { className: "note" }, this.unmeasured, "not measured")),
+      element(
+        "div",
+        { className: "entry" },
+        this.input,
+        element("label", { className: "note" }, this.unmeasured, "not measured"),
+      ),
       this.push,
     );
-    return element("div", { className: "field" }, controls, element("div", {}, this.chart, this.slider), this.problem);
+    return element(
+      "div",
+      { className: "field" },
+      controls,
+      element("div", {}, this.chart, this.slider),
+      this.problem,
+    );
   }
 
   #sync() {
@@ -104,14 +135,23 @@ export class Field {
     const { feature, chart } = this;
     const value = feature.missing_values?.includes(this.value) ? null : (this.value ?? null);
     const state = JSON.stringify([value, this.#classes.map((each) => each.at)]);
-    if (!this.#visible || !this.#classes.length || !chart.isConnected || state === this.#drawn) return;
+    if (!this.#visible || !this.#classes.length || !chart.isConnected || state === this.#drawn)
+      return;
     this.#drawn = state;
-    const draw = { gaussian: drawBells, categorical: drawCategories, count: drawCount }[feature.type];
+    const draw = { gaussian: drawBells, categorical: drawCategories, count: drawCount }[
+      feature.type
+    ];
     draw(chart, feature, this.#classes, value, this.range);
   }
 }
 
 function inputFor({ categories, type }, id) {
-  if (!categories) return element("input", { id, type: "number", step: "any", ...(type === "count" && { min: 0 }) });
+  if (!categories)
+    return element("input", {
+      id,
+      type: "number",
+      step: "any",
+      ...(type === "count" && { min: 0 }),
+    });
   return element("select", { id }, ...categories.map((category) => new Option(category, category)));
 }

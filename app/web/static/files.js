@@ -30,9 +30,17 @@ export async function scoreFile(model, file) {
   $("scored").scrollIntoView({ block: "nearest" });
   try {
     const headers = { "Content-Type": "text/csv", Accept: "text/csv" };
-    const response = await request(`${model.path}/predict_proba`, { method: "POST", headers, body: file });
+    const response = await request(`${model.path}/predict_proba`, {
+      method: "POST",
+      headers,
+      body: file,
+    });
     const download = `${file.name.replace(/\.\w+$/, "")}-scored.csv`;
-    const link = element("a", { download, href: URL.createObjectURL(await response.blob()) }, download);
+    const link = element(
+      "a",
+      { download, href: URL.createObjectURL(await response.blob()) },
+      download,
+    );
     showScored([`Scored by ${model.about.model}@${model.about.version}: `, link]);
     link.click();
   } catch (failure) {

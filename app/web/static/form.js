@@ -14,8 +14,12 @@ export class Form {
   constructor(model, onChange) {
     Object.assign(this, { model, onChange });
     const many = model.features.length > FIRST_FIELDS;
-    const sizes = new Map(many ? model.features.map((each) => [each, influence(each, model.classes)]) : []);
-    this.waiting = many ? model.features.toSorted((a, b) => sizes.get(b) - sizes.get(a)) : [...model.features];
+    const sizes = new Map(
+      many ? model.features.map((each) => [each, influence(each, model.classes)]) : [],
+    );
+    this.waiting = many
+      ? model.features.toSorted((a, b) => sizes.get(b) - sizes.get(a))
+      : [...model.features];
     forgetFields();
     clear($("fields"));
     this.#add(FIRST_FIELDS);
@@ -32,12 +36,17 @@ export class Form {
     for (const field of fields.filter((each) => each.value === undefined)) {
       field.complain("Enter a number, or tick “not measured”.");
     }
-    for (const field of fields.filter((each) => each.value !== undefined && each.input.ariaInvalid === "true")) {
+    for (const field of fields.filter(
+      (each) => each.value !== undefined && each.input.ariaInvalid === "true",
+    )) {
       field.complain("");
     }
     if (fields.some((field) => field.value === undefined)) return null;
-    const valueOf = ({ name, example }) => (this.#fields.has(name) ? this.#fields.get(name).value : example);
-    return Object.fromEntries(this.model.features.map((feature) => [feature.name, valueOf(feature)]));
+    const valueOf = ({ name, example }) =>
+      this.#fields.has(name) ? this.#fields.get(name).value : example;
+    return Object.fromEntries(
+      this.model.features.map((feature) => [feature.name, valueOf(feature)]),
+    );
   }
 
   /** Put the server's problems beside their fields. Return whether all of them had one. */
@@ -52,7 +61,8 @@ export class Form {
     const classes = drawnClasses(this.model, explanation);
     const sides = [explanation.prediction, explanation.runner_up].map(this.model.classOf);
     $("legend").replaceChildren(...classes.map((each) => element("li", {}, swatch(each))));
-    for (const facts of explanation.features) this.#fields.get(facts.name)?.explain(facts, ...sides, classes);
+    for (const facts of explanation.features)
+      this.#fields.get(facts.name)?.explain(facts, ...sides, classes);
   }
 
   #add(most) {

@@ -50,7 +50,8 @@ export function influence(feature, classes) {
   const mean = (of) => classes.reduce((sum, each) => sum + each.prior * of(each.at), 0);
   const spread = (of, centre = mean(of)) => mean((at) => (of(at) - centre) ** 2);
   const { bells, frequencies, weight } = feature;
-  if (bells) return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].deviation ** 2);
+  if (bells)
+    return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].deviation ** 2);
   const shares = frequencies.map((each) => [each].flat());
   const gaps = shares[0].map((_, category) => spread((at) => Math.sqrt(shares[at][category])));
   return 4 * weight * gaps.reduce((sum, gap) => sum + gap);

@@ -21,7 +21,8 @@ const fail = (failure) => say($("failure"), failure.message);
 
 async function start() {
   ({ models } = await get("models"));
-  if (!models.length) throw new Error("There are no models yet. Run gnb train or gnb examples, then reload.");
+  if (!models.length)
+    throw new Error("There are no models yet. Run gnb train or gnb examples, then reload.");
   $("model").replaceChildren(...models.map(({ name }) => new Option(name)));
   $("pickers").hidden = false;
   addEventListener("hashchange", () => showVersion().catch(fail));
@@ -53,9 +54,14 @@ async function showVersion() {
 }
 
 function showPickers({ name, versions, aliases }, version) {
-  const label = (number) => [number, ...Object.keys(aliases).filter((alias) => aliases[alias] === number)];
+  const label = (number) => [
+    number,
+    ...Object.keys(aliases).filter((alias) => aliases[alias] === number),
+  ];
   $("model").value = name;
-  $("version").replaceChildren(...versions.map((number) => new Option(label(number).join(" · "), number)));
+  $("version").replaceChildren(
+    ...versions.map((number) => new Option(label(number).join(" · "), number)),
+  );
   $("version").value = version;
 }
 

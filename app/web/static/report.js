@@ -6,11 +6,15 @@
     showlegend: false,
     dragmode: false,
   };
+  const config = { displayModeBar: false, responsive: true, typesetMath: false };
   const charts = [...document.querySelectorAll("[data-figure]")];
   for (const chart of charts) {
-    const { data, layout: { height, ...layout } } = JSON.parse(chart.dataset.figure);
+    const {
+      data,
+      layout: { height, ...layout },
+    } = JSON.parse(chart.dataset.figure);
     if (height) chart.style.height = `${height}px`;
-    await Plotly.newPlot(chart, data, { ...common, ...layout }, { displayModeBar: false, responsive: true });
+    await Plotly.newPlot(chart, data, { ...common, ...layout }, config);
     // Timers crawl in a background tab, where nobody is scrolling anyway.
     if (!document.hidden) await new Promise((resume) => setTimeout(resume));
   }

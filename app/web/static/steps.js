@@ -13,16 +13,27 @@ export function showSteps(model, { prior, baseline, features, scores, probabilit
       "tr",
       {},
       element("th", { scope: "row" }, heading),
-      ...classes.map(({ name }) => element("td", {}, short(terms[name]), span("note", working(name)))),
+      ...classes.map(({ name }) =>
+        element("td", {}, short(terms[name]), span("note", working(name))),
+      ),
     );
-  const head = ["Term", ...classes.map((each) => swatch(each))].map((cell) => element("th", { scope: "col" }, cell));
+  const head = ["Term", ...classes.map((each) => swatch(each))].map((cell) =>
+    element("th", { scope: "col" }, cell),
+  );
   const body = [
     row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
-    ...features.map((facts) => row(heading(facts), facts.contributions, (name) => likelihood(facts, name))),
+    ...features.map((facts) =>
+      row(heading(facts), facts.contributions, (name) => likelihood(facts, name)),
+    ),
     row("Score", scores),
     row("Probability", probabilities),
   ];
-  const table = element("table", {}, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...body));
+  const table = element(
+    "table",
+    {},
+    element("thead", {}, element("tr", {}, ...head)),
+    element("tbody", {}, ...body),
+  );
   $("steps").replaceChildren(table);
 }
 

@@ -6,7 +6,10 @@ const MAX_PUSHES = 8;
 const GREY = "#9aa2b1";
 
 const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
-const names = (list) => new Intl.ListFormat("en-GB").format(list.length > 3 ? [...list.slice(0, 2), `${list.length - 2} more`] : list);
+const names = (list) =>
+  new Intl.ListFormat("en-GB").format(
+    list.length > 3 ? [...list.slice(0, 2), `${list.length - 2} more`] : list,
+  );
 
 export function showVerdict(model, explanation) {
   const [best, second] = [explanation.prediction, explanation.runner_up].map(model.classOf);
@@ -16,7 +19,10 @@ export function showVerdict(model, explanation) {
   say($("outlier"), explanation.outlier ? outlierWarning(explanation.features) : "");
   showProbabilities(model, explanation.probabilities);
   $("because").textContent = because(explanation, best, second);
-  $("sides").replaceChildren(swatch(second, `← for ${second.name}`), swatch(best, `for ${best.name} →`));
+  $("sides").replaceChildren(
+    swatch(second, `← for ${second.name}`),
+    swatch(best, `for ${best.name} →`),
+  );
   showPushes(explanation, best, second);
 }
 
@@ -27,8 +33,12 @@ function outlierWarning(features) {
 }
 
 function because(explanation, best, second) {
-  const clear = new Set(explanation.features.filter(({ push }) => isClear(push)).map(({ name }) => name));
-  const [supporting, opposing] = [explanation.supporting, explanation.opposing].map((all) => all.filter((name) => clear.has(name)));
+  const clear = new Set(
+    explanation.features.filter(({ push }) => isClear(push)).map(({ name }) => name),
+  );
+  const [supporting, opposing] = [explanation.supporting, explanation.opposing].map((all) =>
+    all.filter((name) => clear.has(name)),
+  );
   const speak = (list) => `${names(list)} ${list.length > 1 ? "speak" : "speaks"}`;
   if (!supporting.length) return `No feature speaks clearly for ${best.name} over ${second.name}.`;
   const against = opposing.length ? `${speak(opposing)} against` : "no feature speaks against";
@@ -43,7 +53,10 @@ function showProbabilities(model, probabilities) {
     const rest = rows.splice(MAX_CLASSES - 1);
     rows = [...rows, { name: `${rest.length} others`, colour: GREY, share: sum(rest, "share") }];
   }
-  showBars($("probabilities"), rows.map((row) => ({ ...row, left: 0, width: row.share, amount: percent(row.share) })));
+  showBars(
+    $("probabilities"),
+    rows.map((row) => ({ ...row, left: 0, width: row.share, amount: percent(row.share) })),
+  );
 }
 
 function showPushes({ features, baseline }, best, second) {
