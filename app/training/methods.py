@@ -37,7 +37,7 @@ def choose(blank: Model, rows: Rows, recipe: Recipe) -> Choice:
     if recipe.method == "auto" and not unsearchable:
         return Choice(*tuning.tune(blank, rows, recipe))
     if recipe.transform == "yeo-johnson":
-        blank = with_transforms(blank, rows)
+        blank = with_transforms(blank, rows, within_classes=False)
     if unsearchable:
         note = f"The table is {unsearchable} to search, so this is the simple model."
         return Choice(replace(blank, smoothing=tuning.simple_smoothing(recipe)), [], note)

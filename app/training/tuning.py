@@ -60,7 +60,7 @@ def tune(blank: Model, rows: Rows, recipe: Recipe) -> tuple[Model, Curve]:
     has_numbers = any(isinstance(feature, Gaussian) for feature in blank.features)
     shapes = [] if recipe.transform == "yeo-johnson" else [blank]
     if not shapes or (has_numbers and recipe.transform is None):
-        shapes.append(with_transforms(blank, rows))
+        shapes.append(with_transforms(blank, rows, within_classes=True))
     searches = [_Search(shape, rows, recipe.seed) for shape in shapes]
     search = min(searches, key=lambda each: each.best.loss)
     curve = []

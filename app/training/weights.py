@@ -13,7 +13,7 @@ from app.bayes.feature import Flags, Floats, Integers
 
 MAX_WEIGHT = 4.0
 BIAS_PENALTY = 0.1
-SIZE_PENALTY = 0.1
+SIZE_PENALTY = 0.5  # keeps the weights of a separable table from growing without end
 
 
 class Evidence(NamedTuple):
