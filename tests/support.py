@@ -15,7 +15,12 @@ import httpx2
 import numpy as np
 from click.testing import CliRunner
 
+from app.bayes.feature import Smoothing
+from app.bayes.gaussian import Gaussian
+from app.bayes.model import Model, fit, learn
+from app.bayes.scoring import Scorer
 from app.cli import main
+from app.registry import store
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "models"
@@ -81,6 +86,17 @@ class Registry:
         assert result.exit_code != 0, result.output
         return result.stderr
 
+    def version(self, reference):
+        return store.open_version(self.path, reference)
+
+    def predict(self, reference, *rows):
+        """Return what `gnb predict` writes for rows in the model's order, as dictionaries."""
+        with tempfile.TemporaryDirectory() as folder:
+            names = self.version(reference).artifact.model.names
+            file, out = write_csv(Path(folder, "rows.csv"), names, rows), Path(folder, "out.jsonl")
+            self.run("predict", reference, file, "-o", out)
+            return list(map(json.loads, out.read_text().splitlines()))
+
     def train(self, name, header, rows, *flags):
         """Train on a table whose last column is the label."""
         with tempfile.TemporaryDirectory() as folder:
@@ -144,3 +160,19 @@ def _answers(server):
 def serving(registry, **settings):
     """`gnb serve` on a free port. Settings are given without GNB_, as in `api_keys="k"`."""
     return running([GNB, "serve"], **{"registry": registry, "port": 0} | settings)
+
+
+def textbook(values, labels, priors=None, **smoothing):
+    """Fit Gaussian features on (rows, features) values, and return the model's scorer."""
+    values = np.array(values, dtype=float).reshape(len(labels), -1)
+    classes, codes = np.unique(labels, return_inverse=True)
+    features = tuple(Gaussian(name=f"x{at}") for at in range(values.shape[1]))
+    blank = Model(
+        classes=tuple(classes.tolist()), features=features, smoothing=Smoothing(**smoothing)
+    )
+    return Scorer(fit(learn(blank, values.T, codes), priors))
+
+
+def probabilities(scorer, rows):
+    """Return (rows, classes), as scikit-learn does."""
+    return scorer.predict(np.array(rows, dtype=float).T).probabilities.T

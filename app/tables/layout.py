@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 from typing import NamedTuple
 
 from app.bayes.words import match_key, spelling
@@ -82,7 +83,8 @@ def find_layout(
         width = len(names)
     else:
         width = max(_width(rest), _used(names))
-    used = max(_used(row.cells) for row in rows[start:])
+    # A last column with no name is a column if most rows use it, and otherwise a row's slip.
+    used = max(_used(names), median_high(_used(row.cells) for row in rows[start:]))
     return Layout(names[:used], width, first.first_line, first.last_line, titles)
 
 

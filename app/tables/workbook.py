@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from app.bayes.words import match_key
 from app.errors import BadTable, listing
@@ -19,7 +19,7 @@ def open_workbook(
     try:
         book = CalamineWorkbook.from_filelike(file)
         name = _sheet_name(source, book, wanted, options.sheet)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = _sheet(book, name).to_python(skip_empty_area=False)
     except CalamineError as cause:
         raise BadTable(
             f"{source} is not a workbook that can be read ({cause}). Save it again."
@@ -29,6 +29,10 @@ def open_workbook(
     if len(book.sheet_names) > 1 and not options.sheet:
         table.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
     return table
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _sheet_name(
@@ -42,7 +46,7 @@ def _sheet_name(
         raise BadTable(f"{source} has no sheet {asked!r}. It has: {listing(book.sheet_names)}.")
 
     def suitability(name: str) -> tuple[int, bool]:
-        head = book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+        head = _sheet(book, name).to_python(nrows=HEAD_ROWS)
         found = {match_key(cell) for row in head for cell in row}
         return len(found & set(map(match_key, wanted))), len(head) > 1 and len(head[0]) > 1
 

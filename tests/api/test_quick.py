@@ -1,0 +1,117 @@
+"""The quick decoders accept nothing that pydantic would refuse, and give the same numbers."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.api.decoding import Decoder, parse_json
+from app.api.quick import QuickRows
+from app.settings import Settings
+
+NUMBERS = st.one_of(
+    st.floats(0, allow_infinity=False).map(repr),
+    st.integers(0, 2**63).map(str),
+    st.from_regex(r"(0|[1-9][0-9]{0,3})\.[0-9]{1,30}([eE][-+]?[0-9]{1,2})?", fullmatch=True),
+    st.just("null"),
+)
+ODD = st.sampled_from(
+    [
+        *[
+            "NaN",
+            "Infinity",
+            "1e999",
+            "-1",
+            "-0",
+            "01",
+            "1.",
+            ".5",
+            "+1",
+            "1 2",
+            "",
+            "-",
+            "9" * 30,
+            "9" * 400,
+        ],
+        *[
+            "true",
+            '"2"',
+            '"east"',
+            '"\\ud800"',
+            "[1]",
+            "[]",
+            "{}",
+            "1,2",
+            "1]",
+            "[1",
+            "],[",
+            "-1.2345e300",
+        ],
+        *[
+            "nu ll",
+            "nul1l",
+            "null1",
+            "-null",
+            "1enull",
+            "nullnull",
+            "nunullll",
+            "null,null",
+            '"null"',
+        ],
+    ]
+)
+
+
+@st.composite
+def arrays(draw, names):
+    rows = draw(
+        st.lists(
+            st.lists(NUMBERS, min_size=len(names), max_size=len(names)), min_size=1, max_size=3
+        )
+    )
+    keys = [list(names) for _ in rows]
+    faults = draw(st.integers(0, 2))
+    for _ in range(faults):
+        row, at = draw(st.integers(0, len(rows) - 1)), draw(st.integers(0, len(names) - 1))
+        if draw(st.integers(0, 3)):
+            rows[row][at : at + 1] = [draw(ODD)]
+        elif draw(st.booleans()):
+            del rows[row][at : at + 1]
+        else:
+            keys[row][at] = draw(st.sampled_from([*names, "species", "other"]))
+    if draw(st.booleans()):
+        texts = ["[" + ", ".join(row) + "]" for row in rows]
+    else:
+        pairs = (zip(*each, strict=False) for each in zip(keys, rows, strict=True))
+        texts = [
+            "{" + ",".join(f"{json.dumps(key)}:{cell}" for key, cell in row) + "}" for row in pairs
+        ]
+    return ("[" + ",\n".join(texts) + "]").encode(), faults
+
+
+@pytest.mark.parametrize("name", ["iris", "numbered", "birds", "mail"])
+@settings(max_examples=400)
+@given(data=st.data())
+def test_quick_decoding_agrees_with_pydantic(decoders, name, data):
+    decoder, quick = decoders(name)
+    text, faults = data.draw(arrays(decoder.schemas.names))
+
+    values = quick.decode(text)
+
+    assert faults or values is not None
+    if values is not None:
+        assert np.array_equal(values, decoder.many(parse_json(text), ("body",)), equal_nan=True)
+
+
+@pytest.fixture(scope="module")
+def decoders(zoo):
+    @cache
+    def of(name):
+        version = zoo.version(name)
+        decoder = Decoder(version, Settings())
+        return decoder, QuickRows(version.artifact.model, decoder.schemas)
+
+    return of

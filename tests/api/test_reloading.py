@@ -1,0 +1,192 @@
+"""A running server, while its registry changes and breaks."""
+
+import json
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+
+from app.registry import catalog, files
+from tests.support import SETOSA, birds, probabilities, serving, wait_until
+
+PATIENT = [2, 140, 70, 30, 120, 33, 0.5, 40]
+
+
+@pytest.fixture
+def live(examples):
+    with serving(examples.path, poll_seconds=0.05) as server:
+        yield server
+
+
+def served(server, reference="diabetes"):
+    reply = server.post(f"/model/{reference}/predict", json={"observation": PATIENT})
+    return reply.json().get("version", reply.status_code)
+
+
+def problems(server, name="diabetes"):
+    return next(m["problems"] for m in server.get("/models").json()["models"] if m["name"] == name)
+
+
+def test_promotions_under_load_fail_no_request_and_mix_no_versions(examples):
+    expected = {
+        n: probabilities(examples.version(f"diabetes@{n}").scorer, [PATIENT])[0, 1] for n in (1, 2)
+    }
+    seen, done = [], threading.Event()
+
+    def load(url):
+        with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
+            while not done.is_set():
+                answer = (
+                    client.post("/model/diabetes/predict_proba", json={"observation": PATIENT})
+                    .raise_for_status()
+                    .json()
+                )
+                assert answer["probabilities"]["diabetes"] == pytest.approx(
+                    expected[answer["version"]], abs=1e-12
+                )
+                seen.append(answer["version"])
+
+    with (
+        serving(examples.path, workers=2, poll_seconds=0.02) as server,
+        ThreadPoolExecutor(4) as pool,
+    ):
+        clients = [pool.submit(load, server.url) for _ in range(4)]
+        try:
+            for _ in range(25):
+                examples.run("promote", "diabetes@2")
+                wait_until(lambda: seen[-8:] == [2] * 8)
+                examples.run("rollback", "diabetes")
+                wait_until(lambda: seen[-8:] == [1] * 8)
+        finally:
+            done.set()
+            for client in clients:
+                client.result()
+    assert abs(expected[1] - expected[2]) > 1e-3
+
+
+def test_new_models_versions_and_aliases_are_taken_up_with_their_docs(examples, live):
+    assert "/model/birds/predict" not in live.get("/openapi.json").json()["paths"]
+
+    examples.train("birds", *birds(), "--method", "plain")
+    examples.run("promote", "diabetes@2", "--alias", "staging")
+
+    wanted = {"/model/birds/predict", "/model/diabetes@staging/predict"}
+    wait_until(lambda: wanted <= live.get("/openapi.json").json()["paths"].keys())
+    assert (served(live), served(live, "diabetes@staging"), served(live, "diabetes@latest")) == (
+        1,
+        2,
+        2,
+    )
+    examples.run("unalias", "diabetes@staging")
+    examples.run("delete", "diabetes@2")
+    wait_until(lambda: served(live, "diabetes@2") == 404)
+
+
+def truncate(path):
+    path.write_bytes(path.read_bytes()[:500])
+
+
+def edit(path):
+    path.write_text(path.read_text().replace('"weight": 1.0', '"weight": 2.0', 1))
+
+
+def from_the_future(path):
+    path.write_text(json.dumps({"format": 99}))
+
+
+def leave_only_the_pickle(path):
+    path.unlink()
+
+
+def empty_the_folder(path):
+    for file in path.parent.iterdir():
+        file.unlink()
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        (truncate, "not whole JSON"),
+        (edit, "checksum"),
+        (from_the_future, "Upgrade"),
+        (leave_only_the_pickle, "gnb import diabetes/2/model.joblib --name diabetes --trust"),
+        (empty_the_folder, "cannot be read"),
+    ],
+)
+def test_a_damaged_version_answers_503_and_is_never_replaced(examples, damage, reason):
+    examples.run("promote", "diabetes@2")
+    damage(examples.path / "diabetes/2/model.json")
+
+    with serving(examples.path) as server:
+        for reference in ("diabetes", "diabetes@2", "diabetes@latest"):
+            reply = server.post(f"/model/{reference}/predict", json={"observation": PATIENT})
+            assert reply.status_code == 503 and reason in reply.json()["detail"]
+        assert reason in problems(server)["2"] and reason in examples.run("list").stdout
+        assert str(examples.path) not in server.get("/models").text
+        assert (served(server, "diabetes@1"), server.get("/ready").status_code) == (1, 200)
+
+
+def test_a_corrupt_new_version_leaves_the_old_one_serving_until_it_is_whole(examples, live):
+    source, copy = examples.path / "diabetes/2", examples.path / "diabetes/3"
+    copy.mkdir()
+    (copy / files.MODEL).write_bytes((source / files.MODEL).read_bytes()[:500])
+    (examples.path / "diabetes/aliases.json").write_text('{"aliases": {"production": 3}}')
+
+    wait_until(lambda: "stays on version 1" in problems(live).get("production", ""))
+    assert (served(live), served(live, "diabetes@3")) == (1, 503)
+    shutil.copytree(source, copy, dirs_exist_ok=True)
+    wait_until(lambda: served(live) == 3 and not problems(live))
+
+
+def test_what_is_loaded_outlives_damage_to_its_files(examples, live):
+    truncate(examples.path / "diabetes/1/model.json")
+    (examples.path / "diabetes/aliases.json").write_text("{")
+
+    wait_until(lambda: {"1", "aliases.json"} <= problems(live).keys())
+
+    assert served(live) == 1
+    with serving(examples.path) as restarted:
+        assert (served(restarted), served(restarted, "diabetes@2")) == (503, 2)
+
+
+@pytest.mark.parametrize("leaves_a_folder", [False, True])
+def test_a_registry_that_vanishes_for_a_while_stops_nothing(examples, live, leaves_a_folder):
+    away = examples.path.rename(examples.path.with_name("away"))
+    if leaves_a_folder:
+        examples.path.mkdir()
+
+    assert {served(live) for _ in range(200)} == {1}
+    assert (served(live, "diabetes@2"), live.get("/ready").status_code) == (503, 200)
+    away.replace(examples.path)
+    examples.run("promote", "diabetes@2")
+    wait_until(lambda: served(live) == 2)
+
+
+def test_a_bare_pickle_is_reported_with_a_command_that_works(examples, registry, monkeypatch):
+    (registry.path / "old").mkdir(parents=True)
+    shutil.copy(examples.path / "iris/1/model.joblib", registry.path / "old")
+
+    with serving(registry.path, poll_seconds=0.05) as server:
+        assert (server.get("/ready").status_code, server.get("/health").status_code) == (503, 200)
+        advice = server.get("/model/old").json()["detail"]
+        monkeypatch.chdir(registry.path)
+        registry.run(*advice.partition(": gnb ")[2].split())
+
+        wait_until(lambda: server.get("/ready").status_code == 200)
+        assert server.ask("old", list(SETOSA.values()))["prediction"] == "setosa"
+
+
+def test_old_versions_load_on_first_use_and_a_removed_model_is_forgotten(examples, monkeypatch):
+    view = catalog.Catalog(examples.path)
+    view.describe_all()
+    assert "diabetes@2" not in map(str, view.loaded())
+    assert view.get("diabetes@2") in view.loaded()
+
+    shutil.rmtree(examples.path / "diabetes")
+    view.refresh()
+    assert view.get("diabetes").number == 1
+    monkeypatch.setattr(catalog, "FORGET_AFTER_SECONDS", 0)
+    view.refresh()
+    assert sorted(map(str, view.loaded())) == ["asthma@1", "iris@1"]
