@@ -1,0 +1,106 @@
+"""python -m benchmarks.accuracy FOLDER: the default method beside scikit-learn's models.
+
+FOLDER/INDEX.tsv has the columns `file` and `target`. A target that starts with "last" is the last
+column, and a row that says "not benchmarked" is skipped.
+"""
+
+import argparse
+import csv
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from app.bayes.model import Model
+from app.bayes.scoring import Scorer, outlier_limit
+from app.tables.reading import open_table
+from app.training.loading import for_training
+from app.training.methods import choose, fitted
+from app.training.recipe import Recipe
+from app.training.rows import Rows
+from app.training.scores import Tally
+from benchmarks import machine
+
+PEERS = [
+    make_pipeline(SimpleImputer(), GaussianNB()),
+    make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression(max_iter=2_000)),
+]
+
+
+def numeric_columns(file: Path, recipe: Recipe) -> tuple[Model, Rows]:
+    with (
+        open_table(file, [recipe.target]) as table,
+        for_training(table, recipe, lambda _: None) as data,
+    ):
+        kept = [at for at, feature in enumerate(data.blank.features) if feature.type == "gaussian"]
+        blank = replace(data.blank, features=tuple(data.blank.features[at] for at in kept))
+        return blank, Rows(data.sample.values[kept], data.sample.labels)
+
+
+def figures(blank: Model, rows: Rows, recipe: Recipe) -> tuple[list[list[float]], float]:
+    """Return four scores for us and for each peer, and our share of held-out outliers."""
+    tallies, outliers = [Tally(len(blank.classes)) for _ in range(1 + len(PEERS))], 0
+    for parts in StratifiedKFold(5, shuffle=True, random_state=0).split(rows.labels, rows.labels):
+        training, test = map(rows.take, parts)
+        model = fitted(choose(blank, training, recipe).blank, [training], recipe)
+        model = replace(model, outlier_limit=outlier_limit(Scorer(model), training.values))
+        prediction = Scorer(model).predict(test.values)
+        tallies[0].add(prediction.probabilities, test.labels)
+        outliers += prediction.outliers.sum()
+        for tally, peer in zip(tallies[1:], PEERS, strict=True):
+            probabilities = np.zeros_like(prediction.probabilities)
+            peer.fit(training.values.T, training.labels)
+            probabilities[peer.classes_] = peer.predict_proba(test.values.T).T
+            tally.add(probabilities, test.labels)
+    every = [tally.scores() for tally in tallies]
+    return [
+        [s.accuracy, s.log_loss, s.balanced_accuracy, s.calibration_error] for s in every
+    ], outliers / rows.size
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--ignore", action="append", default=[], metavar="FILE=COLUMN", help="an id with no name"
+    )
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "The least populated class")
+    with (arguments.folder / "INDEX.tsv").open() as index:
+        entries = [
+            row
+            for row in csv.DictReader(index, delimiter="\t")
+            if "not benchmarked" not in str(row)
+        ]
+    print(
+        "| Table | gnb | `GaussianNB()` | Logistic regression | Outliers | `gnb train` |\n|---|---|---|---|--:|--:|"
+    )
+    every = []
+    for entry in entries:
+        file = (arguments.folder / entry["file"]).resolve()
+        target = "last" if entry["target"].startswith("last ") else entry["target"]
+        ignored = (
+            each.partition("=")[2] for each in arguments.ignore if each.startswith(f"{file.name}=")
+        )
+        recipe = Recipe(target=target, ignore=tuple(ignored))
+        scores, outliers = figures(*numeric_columns(file, recipe), recipe)
+        with TemporaryDirectory() as folder:
+            seconds, _ = machine.run([machine.GNB, "train", file, "--target", target], Path(folder))
+        every.append(scores)
+        cells = " | ".join(f"{accuracy:.3f} / {loss:.3f}" for accuracy, loss, *_ in scores)
+        print(f"| {file.stem} | {cells} | {outliers:.1%} | {seconds:.1f} s |", flush=True)
+    names = ["accuracy", "log loss", "balanced accuracy", "calibration error"]
+    for name, means in zip(names, np.mean(every, axis=0).T, strict=True):
+        print(f"| **Mean {name}** | {' | '.join(f'{mean:.3f}' for mean in means)} | | |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Our commands beside the usual pandas and scikit-learn script."""
+
+from pathlib import Path
+
+from benchmarks import data, machine, results
+from benchmarks.machine import GNB
+
+PLAIN = ["--target", "label", "--name", "plain", "--method", "plain", "--promote"]
+TARGETS = {("train", 10**6): 1, ("train", 10**7): 2, ("predict", 10**6): 4, ("predict", 10**7): 4}
+
+
+def commands(folder: Path) -> None:
+    results.heading("Commands, on 12 features by 3 classes")
+    script = [machine.peer_programs("apps") / "python", "-m", "script"]
+    for rows in (150, 10**6, 10**7):
+        file = data.write_table(folder / "long.csv", "long", rows)
+        ours = {
+            "train": ["train", file, *PLAIN],
+            "predict": ["predict", "plain", file, "-o", "out.csv"],
+            "evaluate": ["evaluate", "plain", file],
+            "update": ["update", "plain", file],
+        }
+        for action in list(ours)[: 2 if rows > 10**6 else None]:
+            _race(
+                f"`gnb {action}{' --method plain' * (action == 'train')}`, {rows:,} rows",
+                [GNB, *ours[action]],
+                [*script, action, file],
+                rows,
+                folder,
+            )
+        seconds, megabytes = machine.run([GNB, "train", file, "--target", "label"], folder)
+        results.alone(f"`gnb train`, {rows:,} rows", seconds, " s", 60 if rows > 10**6 else None)
+        if rows >= 10**6:
+            results.alone("Its peak memory", megabytes, " MB", 1_000)
+    _quick_commands(folder)
+
+
+def _race(work: str, ours: list, theirs: list, rows: int, folder: Path) -> None:
+    peaks = {}
+
+    def timed(command: list) -> float:
+        seconds, peaks[command[0]] = machine.run(command, folder)
+        return seconds
+
+    target = TARGETS.get((ours[1], rows))
+    figures = results.in_turns(lambda: timed(ours), lambda: timed(theirs), 1 if rows > 10**6 else 3)
+    results.compared(work, figures, "script", " s", target)
+    if target:
+        results.compared("Its peak memory", (peaks[ours[0]], peaks[theirs[0]]), "script", " MB")
+
+
+def _quick_commands(folder: Path) -> None:
+    for words in (["--help"], ["list"]):
+        seconds = sorted(machine.run([GNB, *words], folder)[0] for _ in range(5))[2]
+        results.alone(f"`gnb {words[0]}`", seconds, " s", 0.3)
+    others = ["show plain", "report plain", "promote plain@1", "rollback plain", "delete plain@1"]
+    for words in [*others, "import script.joblib --name imported --trust", "examples"]:
+        results.alone(
+            f"`gnb {words.split()[0]}`", machine.run([GNB, *words.split()], folder)[0], " s"
+        )

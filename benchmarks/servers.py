@@ -1,0 +1,208 @@
+"""Our server beside other servers, over HTTP."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from pathlib import Path
+
+from benchmarks import bodies, data, machine, results
+from benchmarks.machine import GNB, Request, Server
+
+SECONDS = 2
+KINDS = ["plain", "tuned", "mixed", "gappy", "wide"]
+TITLES = {"gappy": "missing values", "wide": "500 features by 20 classes"}
+INFER = "/v2/models/iris/infer"
+FLOWER, FLOWERS = data.flowers(1), data.flowers(1_000)
+ONE_NAMED = bodies.named("/predict_proba", FLOWER[0], model="iris")
+
+Side = tuple[str, Request]  # a server's name, and what to send it
+
+
+class Field:
+    """Starts each server when it is first needed."""
+
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self.folder, self._stack = folder, stack
+        self._running: dict[str, Server] = {}
+        apps, mlserver = machine.peer_programs("apps"), machine.peer_programs("mlserver")
+        uvicorn = [
+            apps / "uvicorn",
+            "--port",
+            "PORT",
+            "--no-access-log",
+            "--no-proxy-headers",
+            "--no-server-header",
+        ]
+        mosec = [apps / "python", "-m", "mosec_app", "--address", "127.0.0.1", "--port", "PORT"]
+        self._commands = {
+            "gnb": [GNB, "serve", "--port", "PORT", "--registry", "models"],
+            "gnb, 3 models": [GNB, "serve", "--port", "PORT", "--registry", "examples"],
+            "gnb, 200 models": [GNB, "serve", "--port", "PORT", "--registry", "many"],
+            "ONNX app": [*uvicorn, "onnx_app:app"],
+            "usual FastAPI app": [*uvicorn, "usual_app:app"],
+            "pipeline app": [*uvicorn, "pipeline_app:app"],
+            "uvicorn alone": [*uvicorn, "empty_app:app"],
+            "mosec, batched": [*mosec, "--log-level", "warning"],
+            "MLServer": [mlserver / "mlserver", "start", "mlserver"],
+        }
+        _prepare(folder, apps)
+
+    def start(self, name: str, first: Request) -> AbstractContextManager[Server]:
+        ports = {"MLSERVER_HTTP_PORT": "PORT", "MLSERVER_GRPC_PORT": str(machine.free_port())}
+        return machine.serving(self._commands[name], first, self.folder, **ports)
+
+    def rate(self, side: Side, connections: int) -> Callable[[], float]:
+        name, request = side
+        if name not in self._running:
+            self._running[name] = self._stack.enter_context(self.start(name, request))
+        machine.call(self._running[name].port, request)
+        return partial(machine.rate, self._running[name].port, request, connections, SECONDS)
+
+    def race(
+        self,
+        work: str,
+        ours: Request,
+        peer: Side,
+        connections: int,
+        target: float | None = None,
+        server: str = "gnb",
+    ) -> None:
+        rates = self.rate((server, ours), connections), self.rate(peer, connections)
+        results.compared(
+            work, results.in_turns(*rates, rounds=5 if target else 1), peer[0], "/s", target
+        )
+
+
+def _prepare(folder: Path, apps: Path) -> None:
+    examples = machine.HERE.parent / "models"
+    for registry in ("models", "examples", "many"):
+        for name in ("iris", "diabetes", "asthma"):
+            shutil.copytree(examples / name, folder / registry / name)
+    for model in range(197):
+        for version in range(1, 11):
+            shutil.copytree(examples / "diabetes/2", folder / f"many/model-{model}/{version}")
+        shutil.copy(examples / "iris/aliases.json", folder / f"many/model-{model}")
+    for kind in KINDS:
+        flags = {"tuned": ["--transform", "yeo-johnson"], "mixed": []}.get(
+            kind, ["--method", "plain"]
+        )
+        file = data.write_table(folder / f"{kind}.csv", kind, 3_000)
+        machine.run(
+            [GNB, "train", file, "--target", "label", "--registry", "models", *flags], folder
+        )
+    machine.run([apps / "python", "-m", "fitting"], folder)
+
+
+def headline(field: Field) -> None:
+    results.heading("Iris, beside other servers")
+    onnx_one, onnx_many = (
+        ("ONNX app", bodies.lists("/raw", rows, "instances")) for rows in (FLOWER, FLOWERS)
+    )
+    mosec = ("mosec, batched", bodies.lists("/inference", FLOWER, "instances"))
+    path = "/model/iris/predict_proba"
+    field.race("1 named row, 32 connections", ONE_NAMED, onnx_one, 32, 2.5)
+    field.race("1 named row, 32 connections", ONE_NAMED, mosec, 32, 1.25)
+    field.race("1 named row, 32 connections", ONE_NAMED, ("uvicorn alone", ONE_NAMED), 32)
+    field.race("1 named row, 1 connection", ONE_NAMED, onnx_one, 1, 1.2)
+    field.race("1,000 rows as lists", bodies.lists(path, FLOWERS), onnx_many, 4, 2)
+    usual = ("usual FastAPI app", bodies.objects("/predict_proba", FLOWERS, None))
+    field.race("1,000 rows as objects", bodies.objects(path, FLOWERS), usual, 4, 5)
+    one, many = bodies.tensor(INFER, FLOWER), bodies.tensor(INFER, FLOWERS)
+    field.race("v2 infer, 1 row, 32 connections", one, ("MLServer", one), 32, 5)
+    field.race("v2 infer, 1,000 rows", many, ("MLServer", many), 4, 2)
+    field.race(
+        "v2 infer, 1,000 rows in binary", bodies.binary(INFER, FLOWERS), ("MLServer", many), 4, 5
+    )
+
+
+def footprint(field: Field) -> None:
+    def started(name: str, first: Request, memory: bool) -> float:
+        with field.start(name, first) as server:
+            return machine.resident_megabytes(server.pid) if memory else server.start_seconds
+
+    results.heading("Start and memory")
+    for work, unit, most in (
+        ("Time to the first answer", " s", 2),
+        ("Resident memory", " MB", 150),
+    ):
+        ours, many, theirs = (
+            partial(started, *side, memory=unit == " MB")
+            for side in (
+                ("gnb, 3 models", ONE_NAMED),
+                ("gnb, 200 models", ONE_NAMED),
+                ("MLServer", bodies.tensor(INFER, FLOWER)),
+            )
+        )
+        results.compared(work, results.in_turns(ours, theirs), "MLServer", unit, 2)
+        results.alone(f"{work}, 200 models of 10 versions", many(), unit, most)
+    field.race(
+        "1 row, with those 200 models",
+        ONE_NAMED,
+        ("gnb, 3 models", ONE_NAMED),
+        32,
+        0.95,
+        "gnb, 200 models",
+    )
+
+
+def kinds(field: Field) -> None:
+    results.heading("Kinds of model")
+    plain = ("gnb", bodies.named("/model/plain/predict_proba", data.observations("plain", 1)[0]))
+    for kind in ("tuned", "mixed", "gappy"):
+        one = bodies.named(f"/model/{kind}/predict_proba", data.observations(kind, 1)[0])
+        field.race(f"1 row, {TITLES.get(kind, kind)}, beside plain", one, plain, 32, 0.7)
+    for kind in KINDS:
+        for size in (1, 1_000) if kind == "wide" else (1_000, 100_000):
+            rows = data.observations(kind, size)
+            forms = {"lists": bodies.lists, "objects": bodies.objects, "CSV": bodies.table}
+            for form, body in forms.items():
+                ours, theirs = body(f"/model/{kind}/predict_proba", rows), body(f"/{kind}", rows)
+                target = 2 if size == 1_000 and form == "lists" else None
+                work = f"{size:,} row{'s' * (size > 1)} as {form}, {TITLES.get(kind, kind)}"
+                field.race(work, ours, ("pipeline app", theirs), 2 if size > 1 else 32, target)
+
+
+def routes(field: Field) -> None:
+    results.heading("Other routes and protocols, on the plain model")
+    forms = {
+        "/predict": partial(bodies.lists, "/model/plain/predict"),
+        "v2 infer": partial(bodies.tensor, "/v2/models/plain/infer"),
+        "v2 infer in binary": partial(bodies.binary, "/v2/models/plain/infer"),
+        "v1 :predict": partial(bodies.lists, "/v1/models/plain:predict", key="instances"),
+        "/invocations": partial(bodies.frame, "/model/plain/invocations"),
+    }
+    for size in (1, 1_000, 100_000):
+        rows = data.observations("plain", size)
+        peer = ("pipeline app", bodies.lists("/plain", rows))
+        for form, body in forms.items():
+            field.race(
+                f"{form}, {size:,} row{'s' * (size > 1)}", body(rows), peer, 2 if size > 1 else 32
+            )
+    row = data.observations("plain", 1)
+    field.race(
+        "CSV, 1 row",
+        bodies.table("/model/plain/predict_proba", row),
+        ("pipeline app", bodies.table("/plain", row)),
+        32,
+    )
+    field.race(
+        "/explain, beside a bare prediction",
+        bodies.named("/model/plain/explain", row[0]),
+        ("pipeline app", bodies.lists("/plain", row)),
+        32,
+    )
+    field.race("/params", Request("/model/plain/params"), ("pipeline app", Request("/params")), 32)
+    for path in (
+        "/health",
+        "/models",
+        "/model/plain",
+        "/model/plain/drift",
+        "/model/plain/report",
+        "/metrics",
+        "/openapi.json",
+    ):
+        results.alone(path, field.rate(("gnb", Request(path)), 4)(), "/s")
+
+
+SUITES = {"headline": headline, "footprint": footprint, "kinds": kinds, "routes": routes}
