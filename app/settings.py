@@ -35,7 +35,7 @@ class Settings(BaseSettings):
     max_observations: int = Field(100_000, ge=1, description="The most rows in a request.")
     max_probabilities: int = Field(5_000_000, ge=1, description="The most rows times classes.")
     max_held_bytes: int = Field(
-        256 << 20,
+        128 << 20,
         ge=1,
         description="The bodies and replies that a worker holds before it answers 503.",
     )
