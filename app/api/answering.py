@@ -1,8 +1,10 @@
 """The one prediction handler: read the body, validate, score, write."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
@@ -12,8 +14,11 @@ from app.api.batching import Batcher
 from app.api.exchange import CSV, Call, Endpoint, Job, Reply
 from app.api.service import Service
 from app.bayes.scoring import Prediction
+from app.errors import TooLarge
 
 MAX_INLINE_PROBABILITIES = 100_000
+
+Result = TypeVar("Result")
 
 
 class Answerer:
@@ -25,6 +30,8 @@ class Answerer:
         self._large_jobs = ThreadPoolExecutor(1, "large-jobs")
         self._slow_jobs = ThreadPoolExecutor(2, "slow-jobs")
         self._large_turn = asyncio.Lock()
+        # A refusal should reach the client before its connection is dropped for taking too long.
+        self._queue_seconds = service.settings.client_timeout_seconds / 2
 
     async def answer(
         self,
@@ -36,7 +43,7 @@ class Answerer:
         media_type = bodies.check_media_type(headers, endpoint.media_types)
         declared = int(headers.get(b"content-length", 0))
         bodies.check_length(declared, self._limit)
-        if declared > bodies.SMALL_BYTES:
+        if declared > bodies.TINY_BYTES:
             self.budget.check(declared)
         message = await receive()
         if message["type"] == "http.disconnect":
@@ -47,12 +54,16 @@ class Answerer:
         elif len(body) > declared:
             bodies.check_length(len(body), self._limit)
         call = Call(body, media_type, headers, params)
-        if len(body) > bodies.SMALL_BYTES or b"content-encoding" in headers:
+        if len(body) > bodies.SMALL_BYTES:
             return await self._large(endpoint, call)
+        if b"content-encoding" in headers:
+            try:
+                call = _inflated(call, min(bodies.SMALL_BYTES, self._limit))
+            except TooLarge:
+                return await self._large(endpoint, call)
         if endpoint.slow or media_type == CSV:
-            job = await asyncio.wrap_future(
-                self._slow_jobs.submit(endpoint.read, self._service, call)
-            )
+            with self.budget.holding(len(call.body)):
+                job = await _run(self._slow_jobs, endpoint.read, self._service, call)
         else:
             job = endpoint.read(self._service, call)
         if job.values.shape[1] * len(job.served.classes) > MAX_INLINE_PROBABILITIES:
@@ -60,25 +71,44 @@ class Answerer:
             return await self._large(endpoint, call)
         prediction = await self._batcher.predict(job.served.version, job.values)
         if endpoint.slow or media_type == CSV:
-            return await asyncio.wrap_future(self._slow_jobs.submit(job.write, prediction))
+            return await _run(self._slow_jobs, job.write, prediction)
         return job.write(prediction)
 
     async def _large(self, endpoint: Endpoint, call: Call) -> Reply:
-        self.budget.held += len(call.body)
-        try:
-            async with self._large_turn:
-                self.budget.check()  # replies that clients are slow to take count too
-                work = self._large_jobs.submit(self._whole_job, endpoint, call)
-                job, prediction, reply = await asyncio.wrap_future(work)
-        finally:
-            self.budget.held -= len(call.body)
+        with self.budget.holding(len(call.body)):
+            async with self._turn():
+                self.budget.check_not_overdrawn()  # by replies that clients are slow to take
+                job, prediction, reply = await _run(
+                    self._large_jobs, self._whole_job, endpoint, call
+                )
         self._service.monitor.count_rows(job.served.version, job.values, prediction)
         return reply
 
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """Bytes alone do not bound the queue: a few compressed kilobytes can be seconds of work."""
+        try:
+            await asyncio.wait_for(self._large_turn.acquire(), self._queue_seconds)
+        except TimeoutError:
+            raise bodies.busy() from None
+        try:
+            yield
+        finally:
+            self._large_turn.release()
+
     def _whole_job(self, endpoint: Endpoint, call: Call) -> tuple[Job, Prediction, Reply]:
-        encoding = call.headers.get(b"content-encoding", b"identity")
-        if encoding != b"identity":
-            call = call._replace(body=bodies.inflated(call.body, encoding, self._limit))
-        job = endpoint.read(self._service, call)
+        job = endpoint.read(self._service, _inflated(call, self._limit))
         prediction = job.served.version.scorer.predict(job.values)
         return job, prediction, job.write(prediction)
+
+
+def _inflated(call: Call, limit: int) -> Call:
+    headers = dict(call.headers)
+    encoding = headers.pop(b"content-encoding", b"identity")
+    if encoding == b"identity":
+        return call
+    return call._replace(body=bodies.inflated(call.body, encoding, limit), headers=headers)
+
+
+async def _run(threads: ThreadPoolExecutor, work: Callable[..., Result], *given: object) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(threads, work, *given)

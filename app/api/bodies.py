@@ -1,7 +1,9 @@
 """Taking in a request's body, within the limits on size and on a worker's memory."""
 
+import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 
 from starlette.requests import ClientDisconnect
@@ -11,7 +13,9 @@ from app.api.errors import Refusal
 from app.errors import TooLarge
 from app.settings import Settings
 
-SMALL_BYTES = 256 << 10  # such a body is never turned away, and is handled on the event loop
+TINY_BYTES = 16 << 10  # such a body is never turned away
+SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
+SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
 ENCODINGS = (b"gzip", b"deflate")
 
 
@@ -22,10 +26,28 @@ class Budget:
         self.held = 0
         self._most = max(settings.max_held_bytes, settings.max_body_bytes)
 
-    def check(self, more: int = 0) -> None:
-        if self.held + more > self._most:
-            message = "The server is busy with other large requests. Try again in a moment."
-            raise Refusal(503, message, {"retry-after": "1"})
+    def check(self, size: int, arrived: int = 0) -> None:
+        """Refuse a body of this size unless there is room for the part that is not held yet."""
+        most = self._most + (SMALL_RESERVE_BYTES if size <= SMALL_BYTES else 0)
+        if size > TINY_BYTES and self.held + size - arrived > most:
+            raise busy()
+
+    def check_not_overdrawn(self) -> None:
+        if self.held > self._most:
+            raise busy()
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        self.held += size
+        try:
+            yield
+        finally:
+            self.held -= size
+
+
+def busy() -> Refusal:
+    message = "The server is busy with other large requests. Try again in a moment."
+    return Refusal(503, message, {"retry-after": "1"})
 
 
 def check_media_type(headers: Mapping[bytes, bytes], accepted: tuple[str, ...] | None) -> str:
@@ -47,23 +69,23 @@ async def read_rest(
     first: bytes, receive: Receive, declared: int, budget: Budget, limit: int
 ) -> bytes:
     """Read a body that comes in parts. What has arrived counts against the budget meanwhile."""
-    parts, size, held = [first], len(first), 0
+    body = io.BytesIO()  # it grows in place, where joining parts would hold the body twice
+    size = body.write(first)
+    budget.held += size
     try:
         while True:
             message = await receive()
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
-            parts.append(message.get("body", b""))
-            size += len(parts[-1])
+            added = body.write(message.get("body", b""))
+            size += added
+            budget.held += added
             check_length(size, limit)
-            budget.held += size - held
-            held = size
-            if size > SMALL_BYTES:
-                budget.check(max(0, declared - size))
+            budget.check(max(declared, size), arrived=size)
             if not message.get("more_body"):
-                return b"".join(parts)
+                return body.getvalue()
     finally:
-        budget.held -= held
+        budget.held -= size
 
 
 def check_length(size: int, limit: int) -> None:

@@ -20,7 +20,7 @@ log = logging.getLogger("gnb")
 class Block(msgspec.Struct):
     """Bin counts of a run of recent rows."""
 
-    time: float
+    time: float  # of its first rows
     predicted: list[int]  # by class
     bins: list[int]  # each feature's `bayes.drift.bins`, one feature after another
 
@@ -73,7 +73,8 @@ class Board:
 
     def read(self) -> list[Counts]:
         every = [msgspec.json.decode(self._own, type=Counts)]
-        for file in self._folder.glob("*.json") if self._folder else ():
+        # A set, since a listing may show a file twice if it is replaced meanwhile.
+        for file in set(self._folder.glob("*.json")) if self._folder else ():
             if file.name != self._name:
                 with suppress(OSError, msgspec.DecodeError):
                     every.append(msgspec.json.decode(file.read_bytes(), type=Counts))

@@ -16,12 +16,22 @@ class _JsonLines(logging.Formatter):
             **getattr(record, "facts", {}),
         }
         if record.exc_info and (failure := record.exc_info[1]):
-            # The exception's own message is left out, since it may quote what a client sent.
             line |= {
                 "error": type(failure).__name__,
-                "traceback": "".join(traceback.format_tb(failure.__traceback__)),
+                "traceback": _frames(failure),
             }
         return json.dumps(line)
+
+
+def _frames(failure: BaseException) -> str:
+    """Return the traceback with its causes, but no messages: they may quote what a client sent."""
+    chain = [failure]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return "\nwhich led to\n".join(
+        "".join(traceback.format_tb(each.__traceback__)) + type(each).__name__
+        for each in reversed(chain)
+    )
 
 
 def configure(name: str, level: str) -> None:

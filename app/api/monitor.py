@@ -132,15 +132,17 @@ class Monitor:
                 )
             ]
         )
+        started = time.time()
         if (
             counts.blocks
             and sum(counts.blocks[-1].predicted) < BLOCK_ROWS
             and len(best) < self._window_rows
         ):
             last = counts.blocks.pop()
-            predicted, bins = predicted + last.predicted, bins + last.bins
+            # It keeps its age, or a quiet worker's old rows would pass for recent ones.
+            started, predicted, bins = last.time, predicted + last.predicted, bins + last.bins
         counts.blocks = newest(
-            [*counts.blocks, Block(time.time(), predicted.tolist(), bins.tolist())],
+            [*counts.blocks, Block(started, predicted.tolist(), bins.tolist())],
             self._window_rows,
         )
 

@@ -25,6 +25,14 @@ KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they 
 SHUTDOWN_SECONDS = 25
 
 
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        # Left open here, the port would queue connections that no worker is going to take.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
+
+
 def serve(flags: dict[str, Any]) -> None:
     settings = load_settings(**flags)
     logs.configure("gnb", settings.log_level)
@@ -41,11 +49,18 @@ def serve(flags: dict[str, Any]) -> None:
 
 
 def _supervise(settings: Settings, listener: socket.socket) -> None:
-    if settings.state_dir:
-        settings.state_dir.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="gnb-", dir=settings.state_dir) as folder:
+    try:
+        if settings.state_dir:
+            settings.state_dir.mkdir(parents=True, exist_ok=True)
+        state = TemporaryDirectory(prefix="gnb-", dir=settings.state_dir)
+    except OSError as cause:
+        raise UserError(
+            f"The workers have nowhere to share their counts ({cause}). "
+            "Set GNB_STATE_DIR to a folder that they can write."
+        ) from cause
+    with state as folder:
         shared = settings.model_copy(update={"state_dir": Path(folder)})
-        Multiprocess(_config(shared, None), [listener]).run()
+        _Supervisor(_config(shared, None), [listener]).run()
 
 
 def _listen(settings: Settings) -> socket.socket:
