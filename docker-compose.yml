@@ -1,0 +1,22 @@
+services:
+  gnb:
+    build: .
+    image: gnb-service
+    ports:
+      # Set GNB_API_KEYS before you publish this on any other address.
+      - "127.0.0.1:${GNB_PORT:-8000}:8000"
+    environment:
+      # Inside a container even this machine's requests come from another address.
+      GNB_PUBLIC: "true"
+      GNB_API_KEYS: ${GNB_API_KEYS:-}
+      GNB_WORKERS: ${GNB_WORKERS:-1}
+      GNB_REGISTRY: /srv/models
+    volumes:
+      - ./models:/srv/models:ro
+    read_only: true
+    tmpfs:
+      - /tmp:mode=1777,size=256m
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    stop_grace_period: 30s
+    restart: unless-stopped
