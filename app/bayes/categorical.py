@@ -62,6 +62,8 @@ class Codes(dict[object, float]):
                 self._keys |= dict.fromkeys(synonyms, keys[own.pop()])
         self._keys |= keys
         self[None] = np.nan
+        for flag in (False, True):  # to a dict, True is 1, so both must mean the same
+            self[flag] = self._keys.get(str(int(flag)), self._keys.get(str(flag).lower(), UNKNOWN))
 
     def __missing__(self, value: object) -> float:
         code = self._keys.get(words.match_key(value), UNKNOWN)

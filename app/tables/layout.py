@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,9 +14,11 @@ from app.bayes.words import match_key, spelling
 from app.errors import BadTable
 from app.tables.cells import is_number
 from app.tables.options import ReadOptions
+from app.tables.table import MAX_COLUMNS, check_width
 
 SEPARATORS = ",;\t| "
 HEAD_ROWS = 60
+SNIFFED_CHARACTERS = 600  # of each line
 
 csv.field_size_limit(1 << 30)
 
@@ -53,12 +56,13 @@ def find_separator(head: str, wanted: Collection[str], options: ReadOptions) -> 
     keys = set(map(match_key, wanted))
     for separator in SEPARATORS[:-1]:
         for first in records(lines[:1], separator):
-            if keys and keys <= set(map(match_key, first.cells)):
+            if keys and keys <= set(map(match_key, first.cells[:MAX_COLUMNS])):
                 return separator
     import clevercsv  # slow to load, and most files do not need it
 
-    rows = max(8, 20_000 // max(map(len, lines), default=1))
-    sample = "".join(lines[:rows]).replace("\0", "")
+    # Its time grows with the square of a cell's length, so it gets short ones.
+    unquoted = re.sub(r'"[^"]*"', '"a"', "".join(lines).replace("\0", ""))
+    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in unquoted.split("\n")[:30])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(SEPARATORS))
     return str(dialect.delimiter or ",") if dialect else ","
 
@@ -70,6 +74,7 @@ def find_layout(
     rows = list(islice((row for row in every if row.filled), HEAD_ROWS))
     if not rows:
         raise BadTable(f"{source} is empty. Check the export that made it, and --skip-rows.")
+    check_width(source, max(len(row.cells) for row in rows))
     keys = set(map(match_key, wanted))
     start = 0 if options.skip_rows is not None else _first_row(rows, keys)
     first, rest = rows[start], rows[start + 1 :]

@@ -13,6 +13,17 @@ from app.errors import BadTable, listing, suggestion
 from app.tables import cells
 
 
+MAX_COLUMNS = 10_000
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise BadTable(
+            f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Save the ones you need to a file of their own."
+        )
+
+
 class Batch(NamedTuple):
     columns: list[pa.Array]
     rows: Integers  # each row's position in the table, for `Table.place`
@@ -36,6 +47,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        check_width(self.source, len(self.names))
         self.rename(self.names)
 
     def rename(self, names: list[str]) -> None:

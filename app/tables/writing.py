@@ -39,6 +39,10 @@ def format_of(path: Path) -> str:
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Write aside and rename, so that a failure leaves whatever was there before."""
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        with path.open("wb") as file:
+            yield file
+        return
     path = path.resolve()
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent}. Make it, or write elsewhere.")

@@ -1,6 +1,5 @@
 """How large a model may be."""
 
-MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 10_000  # in one feature
 MAX_PARAMETERS = 2_000_000  # classes * (features + categories)

@@ -18,7 +18,7 @@ from app.tables.observations import feature_columns
 from app.tables.table import Table
 from app.training import columns, labels
 from app.training.dataset import Dataset
-from app.training.limits import MAX_CLASSES, MAX_COLUMNS, MAX_PARAMETERS
+from app.training.limits import MAX_CLASSES, MAX_PARAMETERS
 from app.training.recipe import Recipe
 from app.training.rows import Rows
 from app.training.spool import Spool
@@ -43,11 +43,6 @@ class _Recoding:
 
 @contextmanager
 def for_training(table: Table, recipe: Recipe, progress: Progress) -> Iterator[Dataset]:
-    if len(table.names) > MAX_COLUMNS:
-        raise BadTable(
-            f"{table.source} has {len(table.names):,} columns; the limit is {MAX_COLUMNS:,}. "
-            "Save the ones you need to a file of their own."
-        )
     target = table.find(recipe.target)
     survey = Survey(
         table, target, Vocabulary(recipe.missing), _plan(table, target, recipe), recipe.missing

@@ -172,6 +172,19 @@ def test_a_faulty_or_ambiguous_file_gets_its_cause_and_line(tmp_path, content, m
         read(tmp_path, content)
 
 
+def test_the_separator_is_found_among_long_lines(tmp_path):
+    wide = [
+        [f"{(at * row) % 97},{row}5" for at in range(1, 400)] + ["ab"[row % 2]]
+        for row in range(1, 9)
+    ]
+    prose = [f'{row % 3}.5,"{"so, it goes; on " * 90}",{"ab"[row % 2]}' for row in range(9)]
+
+    assert read(tmp_path, "\n".join(map(";".join, wide)), target="last")[3] == [1, 0] * 4
+    assert read(tmp_path, "\n".join(["x,text,y", *prose]), target="last")[3] == [0, 1] * 4 + [0]
+    with pytest.raises(BadTable, match="no column"):
+        read(tmp_path, "a" * 500_000)
+
+
 def test_flags_settle_what_is_ambiguous(tmp_path):
     ambiguous = "x;niveau\n1,250;a\n2,500;b\n3,125;a\n"
     polish = "x,niveau\n1,żółw\n2,łoś\n".encode("cp1250")
