@@ -26,7 +26,7 @@ from app.errors import listing, suggestion
 from app.registry.store import Version
 
 _SCALAR = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#]|(?<=\w):(?=/)")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#@]|^[-+]|(?<=www)\.|(?<=\w):(?=/)")
 
 
 def as_markdown(text: str) -> str:
