@@ -124,6 +124,8 @@ def command(
 ) -> None:
     """Train a model on a table, and publish it."""
 
+    from concurrent.futures import ThreadPoolExecutor
+
     from app.cli import announcing
     from app.registry.reference import check_name, name_from
     from app.tables.reading import open_table
@@ -137,13 +139,12 @@ def command(
         raise UserError("--search-smoothing chooses --var-smoothing. Give only one of them.")
     chosen = name_from(file.stem) if name is None else check_name(name)
     wanted = [] if recipe.target.isdecimal() else [recipe.target]
-    with (
-        open_table(file, wanted, reading) as table,
-        for_training(table, recipe, progress) as data,
-    ):
-        if name is None:
-            _check_same_model(registry, chosen, data.blank)
-        draft = train(data, recipe, Origin.of(file), description, progress)
+    with ThreadPoolExecutor(1) as aside, open_table(file, wanted, reading) as table:
+        origin = aside.submit(Origin.of, file)  # hashing a large file takes seconds
+        with for_training(table, recipe, progress) as data:
+            if name is None:
+                _check_same_model(registry, chosen, data.blank)
+            draft = train(data, recipe, origin.result(), description, progress)
     announcing.publish(registry, chosen, draft, promote=promote, as_json=as_json)
 
 

@@ -16,9 +16,18 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
     """Map in order, holding only a few items at a time."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        for item in items:
+        for item in _ahead(iter(items)):
             pending.append(pool.submit(work, item))
             if len(pending) > THREADS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make the next item, which is never None, while the caller deals with this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, items, None)
+            yield item
