@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
@@ -77,7 +77,6 @@ class Answerer:
     async def _large(self, endpoint: Endpoint, call: Call) -> Reply:
         with self.budget.holding(len(call.body)):
             async with self._turn():
-                self.budget.check_not_overdrawn()  # by replies that clients are slow to take
                 job, prediction, reply = await _run(
                     self._large_jobs, self._whole_job, endpoint, call
                 )
@@ -87,17 +86,23 @@ class Answerer:
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
         """Bytes alone do not bound the queue: a few compressed kilobytes can be seconds of work."""
-        try:
-            await asyncio.wait_for(self._large_turn.acquire(), self._queue_seconds)
-        except TimeoutError:
-            raise bodies.busy() from None
-        try:
+        async with AsyncExitStack() as turn:
+            try:
+                async with asyncio.timeout(self._queue_seconds):
+                    await turn.enter_async_context(self._large_turn)
+                    while self.budget.overdrawn:  # by replies that clients have yet to take
+                        await asyncio.sleep(0.02)
+            except TimeoutError:
+                raise bodies.busy() from None
             yield
-        finally:
-            self._large_turn.release()
 
     def _whole_job(self, endpoint: Endpoint, call: Call) -> tuple[Job, Prediction, Reply]:
-        job = endpoint.read(self._service, _inflated(call, self._limit))
+        call = _inflated(call, self._limit)
+        if huge := len(call.body) > bodies.HUGE_BYTES:
+            bodies.release_freed_memory()
+        job = endpoint.read(self._service, call)
+        if huge:
+            bodies.release_freed_memory()
         prediction = job.served.version.scorer.predict(job.values)
         return job, prediction, job.write(prediction)
 

@@ -1,6 +1,8 @@
 """Taking in a request's body, within the limits on size and on a worker's memory."""
 
+import ctypes
 import io
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from app.settings import Settings
 TINY_BYTES = 16 << 10  # such a body is never turned away
 SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
 SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
+HUGE_BYTES = 8 << 20  # such a body leaves enough freed memory behind to matter
 ENCODINGS = (b"gzip", b"deflate")
 
 
@@ -32,9 +35,9 @@ class Budget:
         if size > TINY_BYTES and self.held + size - arrived > most:
             raise busy()
 
-    def check_not_overdrawn(self) -> None:
-        if self.held > self._most:
-            raise busy()
+    @property
+    def overdrawn(self) -> bool:
+        return self.held > self._most
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
@@ -43,6 +46,12 @@ class Budget:
             yield
         finally:
             self.held -= size
+
+
+def release_freed_memory() -> None:
+    """glibc keeps freed memory for itself, where Arrow and other threads cannot use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def busy() -> Refusal:

@@ -23,6 +23,8 @@ from app.settings import Settings, load_settings
 
 KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they close it first
 SHUTDOWN_SECONDS = 25
+# While a large job runs Python code, the event loop waits this long after each system call.
+SWITCH_SECONDS = 0.001
 
 
 class _Supervisor(Multiprocess):
@@ -116,4 +118,5 @@ def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
 def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     logs.configure("uvicorn", "warning")
     WatchedConnection.timeout_seconds = settings.client_timeout_seconds
+    sys.setswitchinterval(SWITCH_SECONDS)
     return create_app(settings, catalog)
