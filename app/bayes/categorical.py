@@ -76,6 +76,16 @@ def _is_yes_or_no(keys: Iterable[str]) -> bool:
     return set(keys) <= words.YES | words.NO | {"0", "1"}
 
 
+class Recoding:
+    """Turns positions in one list of words into positions in a feature's categories."""
+
+    def __init__(self, spellings: Sequence[str], categories: Sequence[str]) -> None:
+        self._table = np.array([*map(Codes(categories).__getitem__, spellings), np.nan])
+
+    def __call__(self, values: Floats) -> Floats:
+        return self._table[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
+
 class Categoricals:
     """The `Likelihoods` of categorical features. An unknown category drops its term."""
 

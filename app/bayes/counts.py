@@ -6,20 +6,20 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from app.bayes.feature import BaseFeature, Floats, Integers, Smoothing, weights, widened
+from app.bayes.feature import Floats, Integers, Markers, NumericFeature, Smoothing, weights, widened
 
 MAX_ORDINARY_COUNT = 1e12
 
 
-class Count(BaseFeature, kw_only=True, frozen=True, tag="count"):
+class Count(NumericFeature, kw_only=True, frozen=True, tag="count"):
     """One member of the group. Lists have an entry for each class."""
 
-    example: float = 0.0
     totals: tuple[float, ...] = ()
     frequencies: tuple[float, ...] = ()
 
     def learn(self, values: Floats, labels: Integers, class_total: int) -> Self:
-        totals = np.bincount(labels, np.fmax(values, 0), class_total) + np.array(self.totals or 0.0)
+        counts = np.fmax(self.measured(values), 0)
+        totals = np.bincount(labels, counts, class_total) + np.array(self.totals or 0.0)
         return replace(self, totals=tuple(totals.tolist()))
 
     def widen(self, positions: list[int], class_total: int) -> Self:
@@ -36,13 +36,16 @@ class Counts:
     """The `Likelihoods` of counts. All classes share the multinomial coefficient, so it goes."""
 
     def __init__(self, features: Sequence[Count]) -> None:
+        self._markers = Markers(features)
         self._slope = weights(features) * np.log([feature.frequencies for feature in features]).T
 
     def terms(self, values: Floats) -> Floats:
-        terms: Floats = self._slope[:, :, None] * np.minimum(np.fmax(values, 0), 1e200)
+        counts = np.fmax(self._markers.measured(values), 0)
+        terms: Floats = self._slope[:, :, None] * np.minimum(counts, 1e200)
         return terms
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
+        values = self._markers.measured(values)
         largest = np.fmax.reduce(values)
         strangeness = np.where(largest > MAX_ORDINARY_COUNT, np.inf, largest * 0)
         return self._slope @ np.fmax(values, 0), strangeness

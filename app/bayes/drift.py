@@ -9,7 +9,6 @@ import numpy as np
 from app.bayes import chi_square
 from app.bayes.categorical import Categorical
 from app.bayes.feature import Floats, Integers
-from app.bayes.gaussian import Gaussian
 from app.bayes.model import Feature
 
 MIN_ROWS = 200
@@ -32,7 +31,7 @@ def bins(feature: Feature, edges: Sequence[float], values: Floats) -> Integers:
     if isinstance(feature, Categorical):
         found = np.where(values < 0, len(feature.categories), values)
     else:
-        values = feature.measured(values) if isinstance(feature, Gaussian) else values
+        values = feature.measured(values)
         found = np.searchsorted(edges, values, side="right")
     return np.where(np.isnan(values), bin_total(feature, edges) - 1, found).astype(np.intp)
 

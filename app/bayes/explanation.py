@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from app.bayes.categorical import UNKNOWN, Categorical
+from app.bayes.counts import MAX_ORDINARY_COUNT, Count
 from app.bayes.feature import Flags, Floats, Label
 from app.bayes.gaussian import Gaussian, Gaussians, Preparation
 from app.bayes.model import Feature
@@ -54,12 +55,15 @@ def _steps(feature: Feature, value: Floats) -> tuple[dict[str, Any], dict[str, A
     """Return what became of one value, and the numbers for each class that lead to its term."""
     if isinstance(feature, Gaussian):
         return _gaussian_steps(feature, value)
-    facts = {"missing": math.isnan(value[0])}
     if not isinstance(feature, Categorical):
-        return facts, {"frequency": feature.frequencies}
+        return {"missing": math.isnan(feature.measured(value)[0])}, {
+            "frequency": feature.frequencies
+        }
     if value[0] >= 0:
-        return facts, {"frequency": [row[int(value[0])] for row in feature.frequencies]}
-    return facts, {}
+        return {"missing": False}, {
+            "frequency": [row[int(value[0])] for row in feature.frequencies]
+        }
+    return {"missing": math.isnan(value[0])}, {}
 
 
 def _gaussian_steps(feature: Gaussian, value: Floats) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -83,4 +87,5 @@ def _culprits(scorer: Scorer, values: Floats) -> Flags:
             flags[rows] = block.culprits(values[rows], scorer.model.outlier_limit)
     for row, feature in enumerate(scorer.model.features):
         flags[row] |= isinstance(feature, Categorical) and values[row, 0] == UNKNOWN
+        flags[row] |= isinstance(feature, Count) and values[row, 0] > MAX_ORDINARY_COUNT
     return flags

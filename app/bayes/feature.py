@@ -24,6 +24,30 @@ class BaseFeature(msgspec.Struct, kw_only=True, frozen=True, tag_field="type"):
         return str(self.__struct_config__.tag)
 
 
+class NumericFeature(BaseFeature, kw_only=True, frozen=True):
+    example: float = 0.0
+    missing_values: tuple[float, ...] = ()  # values that mean "not measured"
+
+    def measured(self, values: Floats) -> Floats:
+        return Markers([self]).measured(values[None])[0] if self.missing_values else values
+
+
+class Markers:
+    """The `missing_values` of several features."""
+
+    def __init__(self, features: Sequence[NumericFeature]) -> None:
+        self._columns = [
+            np.array([[marker if marker in f.missing_values else np.nan] for f in features])
+            for marker in {value for feature in features for value in feature.missing_values}
+        ]
+
+    def measured(self, values: Floats) -> Floats:
+        """Return (features, rows) values with NaN for those that mean "not measured"."""
+        for markers in self._columns:
+            values = np.where(values == markers, np.nan, values)
+        return values
+
+
 class Smoothing(msgspec.Struct, kw_only=True, frozen=True):
     """How statistics become parameters. The defaults are scikit-learn's."""
 

@@ -7,7 +7,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from app.bayes import chi_square, moments
-from app.bayes.feature import BaseFeature, Flags, Floats, Integers, Smoothing, weights, widened
+from app.bayes.feature import (
+    Flags,
+    Floats,
+    Integers,
+    Markers,
+    NumericFeature,
+    Smoothing,
+    weights,
+    widened,
+)
 from app.bayes.moments import Moments
 from app.bayes.transform import Transform, Transforms
 
@@ -15,11 +24,9 @@ OUTLIER_LEVEL = 0.999
 MAX_DEVIATIONS = 1e100  # further out, a square could overflow
 
 
-class Gaussian(BaseFeature, kw_only=True, frozen=True, tag="gaussian"):
+class Gaussian(NumericFeature, kw_only=True, frozen=True, tag="gaussian"):
     """Lists have an entry for each class, and describe the transformed value if there is one."""
 
-    example: float = 0.0
-    missing_values: tuple[float, ...] = ()  # values that mean "not measured"
     fill: float | None = None  # stands in for a missing value, in place of dropping its term
     transform: Transform | None = None
     count: tuple[float, ...] = ()
@@ -31,10 +38,6 @@ class Gaussian(BaseFeature, kw_only=True, frozen=True, tag="gaussian"):
     @property
     def moments(self) -> Moments:
         return Moments(*np.array([self.count, self.mean, self.squares]))
-
-    def measured(self, values: Floats) -> Floats:
-        """Return the values with NaN for those that mean "not measured"."""
-        return Preparation([self]).measured(values[None])[0] if self.missing_values else values
 
     def transformed(self, values: Floats) -> Floats:
         return Transforms([self.transform]).apply(values[None])[0] if self.transform else values
@@ -78,15 +81,11 @@ def _with_fills(features: Sequence[Gaussian], class_count: Floats) -> Moments:
     return moments.merge(known, Moments(filled, np.nan_to_num(fills), np.zeros_like(filled)))
 
 
-class Preparation:
+class Preparation(Markers):
     """Takes a (features, rows) matrix from the user's values to those the bell curves describe."""
 
     def __init__(self, features: Sequence[Gaussian]) -> None:
-        markers = {value for feature in features for value in feature.missing_values}
-        self._markers = [
-            np.array([[marker if marker in f.missing_values else np.nan] for f in features])
-            for marker in markers
-        ]
+        super().__init__(features)
         fills = np.array([[feature.fill] for feature in features], dtype=float)
         self.fills = None if np.isnan(fills).all() else fills
         transforms = [feature.transform for feature in features if feature.transform]
@@ -94,11 +93,6 @@ class Preparation:
         self._rows: Flags | slice = slice(None)
         if len(transforms) < len(features):
             self._rows = np.array([feature.transform is not None for feature in features])
-
-    def measured(self, values: Floats) -> Floats:
-        for markers in self._markers:
-            values = np.where(values == markers, np.nan, values)
-        return values
 
     def prepared(self, measured: Floats) -> Floats:
         if self.fills is not None:

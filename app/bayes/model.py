@@ -96,15 +96,15 @@ def fit(model: Model, priors: Mapping[str, float] | str | None = None) -> Model:
 
 def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floats:
     given = {match_key(name): share for name, share in priors.items()}
-    if given.keys() != set(map(match_key, classes)):
+    if given.keys() != set(map(match_key, classes)) or len(given) < len(priors):
         raise UserError(
             f"The priors name {listing(priors)}, but the classes are {listing(classes)}. "
             "Give one prior for each class."
         )
     for name, share in priors.items():
-        if not 0 < share < np.inf:
+        if not 1e-100 < share < 1e100:
             raise UserError(
-                f"The prior of {name} is {share:g}, so that class could never be predicted. "
-                "Give it a positive prior, or take its rows out."
+                f"The prior of {name} is {share:g}, so a class could never be predicted. "
+                "Give each a share such as 0.3, or take the class's rows out."
             )
     return np.array([given[match_key(label)] for label in classes], dtype=float)

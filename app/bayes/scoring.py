@@ -1,8 +1,7 @@
 """The one scoring function, which every route, protocol and command calls."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 
 from app.bayes.feature import Flags, Floats, Integers, Likelihoods
 from app.bayes.model import Model
@@ -10,7 +9,7 @@ from app.bayes.model import Model
 CHUNK_CELLS = 1 << 17  # classes * features * rows at a time, to stay in the processor's cache
 
 
-class Prediction(NamedTuple):
+class Prediction(Struct):
     probabilities: Floats  # (classes, rows); finite, and each column sums to 1
     best: Integers  # each row's position in `classes`
     outliers: Flags

@@ -8,7 +8,8 @@ NO = frozenset({"no", "n", "false", "f"})
 # "None" is absent on purpose: it is an ordinary label, as in None, Mild, Severe.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
 
-_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
+_WITH_EXPONENT = re.compile(r"-?\d\.\d{6,}e\+0\d")  # as numpy.savetxt writes
 
 
 def spelling(value: object) -> str:
@@ -16,6 +17,8 @@ def spelling(value: object) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
+    if _WITH_EXPONENT.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
     return whole[1] if whole else text
 
 

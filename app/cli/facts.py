@@ -29,8 +29,9 @@ def _details(feature: Feature, rows: float) -> str:
     details = [feature.unit]
     if isinstance(feature, Categorical):
         details.append(listing(feature.categories, 5))
-    if isinstance(feature, Gaussian):
+    else:
         details += [f"{value:g} means not measured" for value in feature.missing_values]
+    if isinstance(feature, Gaussian):
         details.append(f"Yeo-Johnson {feature.transform.power:.3g}" if feature.transform else "")
         details.append("" if feature.fill is None else f"missing becomes {feature.fill:.4g}")
         absent = rows - sum(feature.count)

@@ -43,7 +43,9 @@ def _encoding(name: str) -> str:
 
 
 _READING = [
-    click.option("--skip-rows", type=click.IntRange(0), help="Lines to skip above the table."),
+    click.option(
+        "--skip-rows", type=click.IntRange(0, 10**6), help="Lines to skip above the table."
+    ),
     click.option("--separator", type=_separator, metavar="CHAR", help="Such as ; or tab or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", type=_encoding, metavar="NAME", help="Such as cp1250."),

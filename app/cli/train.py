@@ -137,8 +137,12 @@ def command(
     recipe, progress = Recipe(**choices), Progress()
     if recipe.search_smoothing and recipe.var_smoothing is not None:
         raise UserError("--search-smoothing chooses --var-smoothing. Give only one of them.")
-    chosen = name_from(file.stem) if name is None else check_name(name)
-    wanted = [] if recipe.target.isdecimal() else [recipe.target]
+    if recipe.method == "auto" and recipe.var_smoothing == 0:
+        raise UserError("The search needs some variance. Raise --var-smoothing, or use plain.")
+    chosen = (
+        name_from(Path(file.name.removesuffix(".gz")).stem) if name is None else check_name(name)
+    )
+    wanted = [] if recipe.target.isdecimal() or recipe.target == "last" else [recipe.target]
     with ThreadPoolExecutor(1) as aside, open_table(file, wanted, reading) as table:
         origin = aside.submit(Origin.of, file)  # hashing a large file takes seconds
         with for_training(table, recipe, progress) as data:

@@ -10,7 +10,7 @@ from typing import Any
 
 from app.errors import Damaged
 from app.registry import files, location, store
-from app.registry.reference import LATEST, PRODUCTION, Reference, no_such_model, resolve
+from app.registry.reference import PRODUCTION, Reference, no_such_model, resolve
 from app.registry.store import Version
 
 FORGET_AFTER_SECONDS = 30  # how long a model outlives its folder, in case that is being replaced
@@ -119,8 +119,7 @@ class Catalog:
 
     def _resolve(self, reference: Reference) -> Version:
         entry = self._entry(reference.name)
-        direct = reference.tag == LATEST or reference.tag.isdecimal()
-        unknown = not entry.versions or (not direct and reference.tag not in entry.aliases)
+        unknown = not entry.versions or not (reference.is_direct or reference.tag in entry.aliases)
         if unknown and (why := entry.problems.get(files.JOBLIB, entry.problems.get(store.ALIASES))):
             raise Damaged(why)
         attempt = self._load(reference.name, resolve(reference, entry.versions, entry.aliases))

@@ -15,7 +15,7 @@ from app.errors import Damaged, UserError, listing
 from app.registry import files, store
 from app.registry.compatibility import breaking_changes
 from app.registry.records import Artifact, Summary
-from app.registry.reference import LATEST, PRODUCTION, Reference, check_name
+from app.registry.reference import PRODUCTION, Reference, check_name
 from app.registry.store import ALIASES, DELETED, Aliases
 
 
@@ -67,7 +67,7 @@ def _write_version(folder: Path, draft: Draft) -> None:
 
 def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool = False) -> int:
     """Point an alias at a version that has been verified, and return its number."""
-    if check_name(alias, "alias") == LATEST or alias.isdecimal():
+    if Reference("", check_name(alias, "alias")).is_direct:
         raise UserError(f"{alias!r} cannot be an alias: it already means a version.")
     with _changing(root, Reference.parse(reference).name) as (folder, current):
         name, number = store.locate(root, reference)

@@ -22,6 +22,11 @@ class Reference(NamedTuple):
         name, at, tag = text.partition("@")
         return cls(name, tag if at else PRODUCTION)
 
+    @property
+    def is_direct(self) -> bool:
+        """Whether it names a version without the help of an alias."""
+        return self.tag == LATEST or self.tag.isdecimal()
+
 
 def check_name(name: str, kind: str = "model") -> str:
     if not NAME.fullmatch(name):

@@ -13,7 +13,6 @@ from app.errors import Damaged
 from app.registry import files
 from app.registry.records import Artifact, Summary
 from app.registry.reference import (
-    LATEST,
     NAME,
     NUMBER,
     Reference,
@@ -97,8 +96,12 @@ def locate(root: Path, text: str) -> tuple[str, int]:
     """Return the name and number that a reference means."""
     reference = Reference.parse(text)
     versions = existing_versions(root, reference.name)
-    direct = reference.tag == LATEST or reference.tag.isdecimal()
-    aliases = {} if direct else read_aliases(root, reference.name).aliases
+    try:
+        aliases = read_aliases(root, reference.name).aliases
+    except Damaged:
+        if not reference.is_direct:
+            raise
+        aliases = {}
     return reference.name, resolve(reference, versions, aliases)
 
 

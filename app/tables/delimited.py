@@ -2,15 +2,18 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from app.errors import BadTable, listing
 from app.tables import cells
 from app.tables.layout import Layout, Record, find_layout, find_separator, records
+from app.tables.numbers import Notation
 from app.tables.options import ReadOptions
 from app.tables.table import Table
 from app.tables.text import HEAD_BYTES, Opener, read_head
@@ -52,21 +55,20 @@ class _Text:
     ) -> None:
         self._source, self._opener, self._encoding = source, opener, encoding
         self._separator, self._layout = separator, layout
-        self._notes: list[str] = []
+        self._remarks: list[int] = []
 
     def table(self, options: ReadOptions) -> Table:
-        if titles := self._layout.title_lines:
-            self._notes.append(f"Skipped the text above the table, on line {listing(titles)}.")
-        names, has_header = self._layout.names, self._layout.header_line is not None
+        titles = listing(self._layout.title_lines)
+        note = f"Skipped the text above the table, on line {titles}."
         return Table(
             self._source,
-            names,
+            self._layout.names,
             self._read,
             self._place,
-            has_header,
-            True,
-            options.decimal,
-            self._notes,
+            Notation(options.decimal, self._separator),
+            has_header=self._layout.header_line is not None,
+            remarks_below=self._remarks,
+            notes=[note] if self._layout.title_lines else [],
         )
 
     def _read(self) -> Iterator[list[pa.Array]]:
@@ -85,7 +87,8 @@ class _Text:
                     columns = batch.columns
                     if not batch.num_rows:
                         continue
-                    if columns[named:] and not cells.empty_rows(columns[named:]).all():
+                    spills = columns[named:] and not cells.empty_rows(columns[named:]).all()
+                    if spills or any(map(self._swallows_rows, columns, range(named))):
                         self._check_every_line()
                     last_cell = columns[-1][-1].as_py()
                     yield columns[:named]
@@ -105,10 +108,26 @@ class _Text:
             encoding=self._encoding,
         )
         parsing = pyarrow.csv.ParseOptions(
-            delimiter=self._separator, newlines_in_values=True, invalid_row_handler=on_invalid
+            delimiter=self._separator,
+            newlines_in_values=True,
+            ignore_empty_lines=len(names) > 1,  # in a single column, that is how a gap looks
+            invalid_row_handler=on_invalid,
         )
         converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
         yield from pyarrow.csv.open_csv(stream, reading, parsing, converting)
+
+    def _swallows_rows(self, column: pa.Array, position: int) -> bool:
+        if not cells.holds(column, b"\r\n"):
+            return False
+        long_cells = column.filter(pc.match_substring_regex(column, r"[\r\n]")).to_pylist()
+        return any(self._is_rows(cell, position) for cell in long_cells)
+
+    def _is_rows(self, cell: str, position: int) -> bool:
+        """Between two stray quotes lie the rest of a row, whole rows and the start of another."""
+        counts = [line.count(self._separator) for line in re.split(r"[\r\n]+", cell)]
+        whole = self._layout.width - 1
+        shape = [whole - position, *[whole] * (len(counts) - 2), position]
+        return counts == shape and f"{self._separator} " not in cell
 
     def _records(self) -> Iterator[Record]:
         """Read slowly, with line numbers. Only a problem needs them."""
@@ -118,7 +137,7 @@ class _Text:
     def _place(self, row: int) -> str:
         if row < 0:
             return f"line {self._layout.header_line}"
-        whole = (each for each in self._records() if len(each.cells) == self._layout.width)
+        whole = (each for each in self._records() if (len(each.cells) or 1) == self._layout.width)
         return next(
             (f"line {each.first_line}" for at, each in enumerate(whole) if at == row), "end"
         )
@@ -137,9 +156,7 @@ class _Text:
             any_rows = True
         if remarks and not any_rows:
             self._check(remarks[0])
-        if remarks:
-            lines = listing(each.first_line for each in remarks)
-            self._notes.append(f"Skipped the text below the table, on line {lines}.")
+        self._remarks[:] = [each.first_line for each in remarks]
         return any_rows
 
     def _check(self, record: Record) -> None:
@@ -149,8 +166,12 @@ class _Text:
                 f"{where} is not {self._encoding} text. Save the file as UTF-8, "
                 "or name its encoding, as in --encoding cp1252."
             )
-        if record.cells[-1].endswith("\n") and self._separator in record.cells[-1]:
-            raise BadTable(f"{where} opens a quote that never closes. Close it or remove it.")
+        unclosed = record.cells[-1].endswith("\n") and self._separator in record.cells[-1]
+        if unclosed or any(map(self._is_rows, record.cells, range(named))):
+            raise BadTable(
+                f"{where} opens a quote that runs on to line {record.last_line}, over what look "
+                'like rows. Remove it, or quote the cell and double its own quotes: "5"" nail".'
+            )
         if len(record.cells) != self._layout.width or "".join(record.cells[named:]).strip():
             raise BadTable(
                 f"{where} has {len(record.cells)} cells, where the table has {named} columns. "

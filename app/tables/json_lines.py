@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from app.bayes.words import spelling
 from app.errors import BadTable
+from app.tables.numbers import Notation
 from app.tables.options import ReadOptions
 from app.tables.table import Table
 from app.tables.text import Opener, read_head
@@ -50,7 +51,7 @@ def open_json_lines(source: str, opener: Opener, options: ReadOptions) -> Table:
     if not keys:
         raise BadTable(f"{source} is empty. Check the export that made it.")
     return Table(
-        source, list(map(spelling, keys)), read, place, decimal=options.decimal, notes=notes
+        source, list(map(spelling, keys)), read, place, Notation(options.decimal), notes=notes
     )
 
 

@@ -10,9 +10,9 @@ from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
 
-from app.bayes.words import match_key, spelling
+from app.bayes.words import MISSING, match_key, spelling
 from app.errors import BadTable
-from app.tables.cells import is_number
+from app.tables.numbers import is_number
 from app.tables.options import ReadOptions
 from app.tables.table import MAX_COLUMNS, check_width
 
@@ -79,11 +79,22 @@ def find_layout(
     start = 0 if options.skip_rows is not None else _first_row(rows, keys)
     first, rest = rows[start], rows[start + 1 :]
     titles = [row.first_line for row in rows[:start]]
-    if not (_is_header(first, rest, keys) if options.header is None else options.header):
+    header = _is_header(first, rest, keys) if options.header is None else options.header
+    if not header and options.header is None and not keys and (odd := _odd_one_out(first, rest)):
+        raise BadTable(
+            f"{source}, line {first.first_line} has numbers as data does, but also {odd!r}, "
+            "unlike the cells below it. Say which it is with --header or --no-header."
+        )
+    if not header:
         used = max(_used(row.cells) for row in rows[start:])
         names = [f"column_{position + 1}" for position in range(min(used, _width(rows[start:])))]
         return Layout(names, _width(rows[start:]), None, first.first_line - 1, titles)
     names = [spelling(cell) for cell in first.cells]
+    if rest and all(
+        len(row.cells) == len(names) + 1 and row.cells[0] == str(at)
+        for at, row in enumerate(rest, 1)
+    ):
+        names.insert(0, "")  # R numbers its rows, and gives that column no heading
     if any(len(row.cells) == len(names) for row in rest) or not rest:
         width = len(names)
     else:
@@ -135,3 +146,14 @@ def _is_header(first: Record, rest: list[Record], keys: set[str]) -> bool:
         if cell.strip()
     )
     return 2 * again <= len(first.filled)
+
+
+def _odd_one_out(first: Record, rest: list[Record]) -> str | None:
+    """Return a word of the first row that stands above numbers, or above a few other words."""
+    for at, cell in enumerate(first.cells):
+        below = [match_key(row.cells[at]) for row in rest if at < len(row.cells)]
+        if len(below) < 5 or is_number(cell) or match_key(cell) in MISSING | set(below):
+            continue
+        if all(map(is_number, below)) or len(set(below)) <= len(below) / 3:
+            return cell
+    return None

@@ -12,6 +12,7 @@ from app.bayes.feature import Floats
 from app.bayes.model import Model
 from app.errors import BadTable, listing, suggestion
 from app.tables import cells
+from app.tables.numbers import is_number
 from app.tables.options import ReadOptions
 from app.tables.reading import open_table
 from app.tables.table import Batch, Table
@@ -20,25 +21,23 @@ from app.tables.table import Batch, Table
 def read_numbers(
     table: Table, batch: Batch, column: int, missing: Collection[str], advice: str = ""
 ) -> Floats:
-    values, bad = cells.numbers(batch.columns[column], table.decimal, missing)
+    values, bad = table.notation.read(batch.columns[column], missing)
     if not bad.any():
         return values
     row = int(bad.argmax())
-    if not np.isinf(values[row]) and cells.is_number(str(batch.columns[column][row].as_py())):
+    what = f"is not a finite number. Correct or empty it{advice}."
+    if not np.isinf(values[row]) and is_number(str(batch.columns[column][row].as_py())):
         what = (
-            f"does not go with the file's decimal mark, {table.decimal!r}. Correct the cell, or"
-            if table.decimal
-            else "could have a decimal comma or a thousands separator. To say which,"
+            "leaves the decimal mark in doubt, beside the file's other numbers. Correct the cell, "
+            "or say which it is with --decimal , or --decimal ."
         )
-        raise table.problem(batch, row, column, f"{what} pass --decimal , or --decimal .")
-    raise table.problem(batch, row, column, f"is not a finite number. Correct or empty it{advice}.")
+    raise table.problem(batch, row, column, what)
 
 
 def check_counts(table: Table, batch: Batch, column: int, values: Floats) -> None:
     if (negative := values < 0).any():
-        raise table.problem(
-            batch, int(negative.argmax()), column, "is a negative count. Correct it."
-        )
+        row = int(negative.argmax())
+        raise table.problem(batch, row, column, "is a negative count. Correct it.")
 
 
 @contextmanager
@@ -48,7 +47,7 @@ def open_for_model(
     layouts: Sequence[Sequence[str]],
     options: ReadOptions | None = None,
 ) -> Iterator[Table]:
-    """Open a table. One with no header takes the first of the layouts that is as wide as it."""
+    """Open a table. One with no header takes the layout that is as wide as it."""
     with open_table(file, model.names, options) as table:
         if not table.has_header:
             _name_columns(table, layouts)
@@ -56,14 +55,16 @@ def open_for_model(
 
 
 def _name_columns(table: Table, layouts: Sequence[Sequence[str]]) -> None:
-    for names in layouts:
-        if len(names) == len(table.names):
-            table.rename(list(names))
-            table.notes.append(f"There is no header, so the columns are taken as {listing(names)}.")
-            return
+    fitting = list({tuple(names): None for names in layouts if len(names) == len(table.names)})
+    if len(fitting) == 1:
+        table.rename(list(fitting[0]))
+        return table.notes.append(
+            f"There is no header, so the columns are taken as {listing(fitting[0])}."
+        )
+    choices = ", or else ".join(map(listing, fitting))
+    advice = f"they could be {choices}" if fitting else f"the model needs {listing(layouts[-1])}"
     raise BadTable(
-        f"{table.source} has no header, and {len(table.names)} columns. "
-        f"Add a header, or give exactly these columns: {listing(layouts[-1])}."
+        f"{table.source} has {len(table.names)} columns and no header; {advice}. Add a header."
     )
 
 
@@ -74,7 +75,8 @@ def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
         close = suggestion(absent[0], others).replace("Did you mean", "Is it")
         raise BadTable(
             f"{table.source} has no column {listing(map(repr, absent))}.{close} The model needs "
-            f"{listing(names)}. Rename or add the column; leave it empty if it was not measured."
+            f"{listing(names)}. Rename or add the column; leave it empty if it was not measured. "
+            "If the first row is data, pass --no-header."
         )
     return [position for position in found.values() if position is not None]
 
@@ -91,6 +93,13 @@ class Observations:
             if isinstance(feature, Categorical)
         }
 
+    def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
+        pairs = zip(self._model.names, self.columns, strict=True)
+        numeric = [column for name, column in pairs if name not in self._codes]
+        for batch in self._table.batches(keep_gaps=keep_gaps):
+            self._table.notation.settle([batch.columns[column] for column in numeric])
+            yield batch
+
     def values(self, batch: Batch) -> Floats:
         """Return the batch as (features, rows)."""
         values = np.empty((len(self.columns), len(batch.rows)))
@@ -101,5 +110,5 @@ class Observations:
                 continue
             row[:] = read_numbers(self._table, batch, column, self._model.missing)
             if isinstance(feature, Count):
-                check_counts(self._table, batch, column, row)
+                check_counts(self._table, batch, column, feature.measured(row))
         return values

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from app.bayes.words import spelling
+from app.tables.numbers import Notation
 from app.tables.options import ReadOptions
 from app.tables.table import Table
 from app.tables.text import Opener
@@ -28,7 +29,8 @@ def open_parquet(source: str, opener: Opener, options: ReadOptions) -> Table:
         names,
         read,
         place=lambda row: f"row {row + 1}" if row >= 0 else "its schema",
-        decimal=options.decimal,
+        notation=Notation(options.decimal),
+        typed=True,
     )
 
 

@@ -30,22 +30,23 @@ def _answered(
     observations = Observations(table, model)
     labels = pa.array(model.classes)
     added = ["prediction", *(f"probability_{key}" for key in class_keys(model.classes)), "outlier"]
-    names = [_free_name(name, added, table) for name in table.names] + added
+    own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
+    names = [_free_name(name, added, table) for name in own] + added
 
     def answer(batch: Batch) -> pa.RecordBatch:
         values = observations.values(batch)
         columns = list(batch.columns)
-        if (typed and table.is_text) or table.decimal == ",":
+        if (typed and not table.typed) or table.notation.decimal == ",":
             for feature, column, row in zip(
                 model.features, observations.columns, values, strict=True
             ):
                 if not isinstance(feature, Categorical):
                     columns[column] = pa.array(row, mask=np.isnan(row))
-        probabilities, best, outliers = predict(values)
-        answers = [labels.take(best), *map(pa.array, probabilities), pa.array(outliers)]
-        return pa.record_batch(columns + answers, names=names)
+        answers = predict(values)
+        columns += [labels.take(answers.best), *answers.probabilities, answers.outliers]
+        return pa.record_batch(columns, names=names)
 
-    answered = in_parallel(answer, table.batches())
+    answered = in_parallel(answer, observations.batches())
     no_rows = Batch([pa.array([], pa.string())] * len(table.names), np.arange(0))
     yield next(answered, None) or answer(no_rows)
     yield from answered

@@ -30,9 +30,11 @@ def open_table(
             yield open_delimited(source, lambda: pa.BufferReader(file), wanted, options)
         else:
             yield _open_file(file, wanted, options)
-    except UnicodeDecodeError as cause:
+    except UnicodeError as cause:
         raise BadTable(f"{source} is in another encoding ({cause}). Pass --encoding.") from cause
-    except pa.ArrowException as cause:
+    except (pa.ArrowException, OSError) as cause:
+        if getattr(cause, "errno", None):  # the system's own failure, and not the file's content
+            raise
         raise BadTable(f"{source} cannot be read ({cause}). Save or export it again.") from cause
 
 

@@ -11,7 +11,7 @@ from app.bayes.feature import Integers
 from app.bayes.words import match_key
 from app.errors import BadTable, listing, suggestion
 from app.tables import cells
-
+from app.tables.numbers import Notation
 
 MAX_COLUMNS = 10_000
 
@@ -41,9 +41,10 @@ class Table:
     names: list[str]  # "" for a column that the header does not name
     read: Callable[[], Iterator[list[pa.Array]]]
     place: Callable[[int], str]  # words a row's position for a message: "line 12"
+    notation: Notation
     has_header: bool = True
-    is_text: bool = False  # the format has no types, so numbers arrive as text
-    decimal: str | None = None  # None until the file shows which mark it uses
+    typed: bool = False  # the format gives each column one type
+    remarks_below: list[int] = field(default_factory=list)  # lines that were skipped as prose
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -63,13 +64,13 @@ class Table:
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
         """Yield the rows that hold anything and, with `keep_gaps`, the empty ones between them."""
-        start = 0
+        start = kept = 0
         gap: list[Batch] = []
         for columns in self.read():
             batch = Batch(columns, np.arange(start, start + len(columns[0])))
             start += len(batch.rows)
-            self.decimal = self.decimal or cells.decimal_mark(columns)
             keep = ~cells.empty_rows(columns)
+            kept += int(keep.sum())
             if keep_gaps:
                 if keep.any():
                     yield from gap
@@ -78,6 +79,14 @@ class Table:
                 gap += [] if keep.all() else [batch.where(~keep)]
             if keep.any():
                 yield batch.where(keep)
+        if kept < start and not keep_gaps:
+            self.notes.append(f"Skipped {start - kept:,} empty row(s).")
+        if self.remarks_below:
+            self.notes.append(
+                f"Skipped the text below the table, on line {listing(self.remarks_below)}."
+            )
+        if self.notation.decimal == ",":
+            self.notes.append("Read the comma as the decimal mark, and any point as for thousands.")
 
     def position(self, name: str) -> int | None:
         return self._positions.get(match_key(name))

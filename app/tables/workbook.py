@@ -1,9 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import BinaryIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from app.bayes.words import match_key
 from app.errors import BadTable, listing
@@ -25,7 +26,9 @@ def open_workbook(
             f"{source} is not a workbook that can be read ({cause}). Save it again."
         ) from cause
     margin = min((next(at for at, c in enumerate([*row, 0]) if c != "") for row in rows), default=0)
-    table = open_rows(source, (map(_text, row[margin:]) for row in rows), wanted, options)
+    options = replace(options, decimal=options.decimal or ".")
+    texts = ([_text(cell, str(options.decimal)) for cell in row[margin:]] for row in rows)
+    table = open_rows(source, texts, wanted, options)
     if len(book.sheet_names) > 1 and not options.sheet:
         table.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
     return table
@@ -50,9 +53,12 @@ def _sheet_name(
         found = {match_key(cell) for row in head for cell in row}
         return len(found & set(map(match_key, wanted))), len(head) > 1 and len(head[0]) > 1
 
-    return max(book.sheet_names, key=suitability) if book.sheet_names[1:] else book.sheet_names[0]
+    shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    return max(shown, key=suitability) if shown[1:] else (shown or book.sheet_names)[0]
 
 
-def _text(cell: object) -> object:
-    """A workbook stores 3 as 3.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+def _text(cell: object, decimal: str) -> object:
+    """A workbook stores 3 as 3.0. Its numbers take the mark that its text cells use."""
+    if not isinstance(cell, float):
+        return cell
+    return int(cell) if cell.is_integer() and abs(cell) < 1e15 else repr(cell).replace(".", decimal)

@@ -77,6 +77,17 @@ def _write_parquet(out: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
     with pyarrow.parquet.ParquetWriter(out, schema, use_dictionary=["prediction"]) as writer:
         writer.write_batch(first.cast(schema))
         for batch in batches:
+            for ours, theirs in zip(schema, batch.schema, strict=True):
+                widens = ours.type == pa.float64() and pa.types.is_integer(theirs.type)
+                if (
+                    ours.type not in (theirs.type, pa.string())
+                    and theirs.type != pa.null()
+                    and not widens
+                ):
+                    raise UserError(
+                        f"The column {ours.name!r} changes from {ours.type} to {theirs.type}, "
+                        "which Parquet cannot hold. Write CSV or JSON Lines, or give it one type."
+                    )
             writer.write_batch(batch.cast(schema))
 
 
@@ -123,6 +134,8 @@ def _json_cells(column: pa.Array) -> pa.Array:
         column = pc.if_else(pc.is_finite(column), column, None)
     if cells.is_numeric(column) or pa.types.is_boolean(column.type):
         return cells.as_text(column)
+    if pa.types.is_temporal(column.type):
+        column = cells.as_text(column)
     if not cells.is_text(column):
         return pa.array(map(_json, column.to_pylist()), pa.string())
     encoded = column.dictionary_encode()

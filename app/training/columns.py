@@ -8,6 +8,7 @@ import pyarrow as pa
 from app.bayes.feature import Floats
 from app.bayes.words import MISSING, match_key
 from app.tables import cells
+from app.tables.numbers import is_number
 from app.training.vocabulary import Vocabulary
 
 FEW_VALUES = 12
@@ -16,6 +17,8 @@ MIN_CONSECUTIVE = 20
 _WORDS_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#")
 _ID_WORDS = {"id", "uuid", "guid"}
 _NUMBERING_WORDS = {"index", "idx", "row", "rownames", "no", "nr", "number", "key", "serial", "#"}
+# customerid, but not paid, lipid or grid
+_JOINED_ID = re.compile(r"(?!.*(a|ac|b|flu|gr|hum|lip|liqu|rap|sol|val)ids?$).*ids?")
 _UNNAMED = re.compile(r"|unnamed: \d+|__index_level_\d+__")
 _WITH_UNIT = re.compile(r"[-+(]?([$€£¥]?) ?[-+]?\d[\d., ]* ?([%$€£¥]|[^\W\d]{0,4})\)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -35,7 +38,7 @@ def holds_numbers(column: pa.Array, missing: tuple[str, ...]) -> bool | None:
     present = {word: count for word, count in rows if match_key(word) not in absent}
     if not present:
         return holds_numbers(column[20_000:], missing) if len(column) > 20_000 else None
-    texts = {word: n for word, n in present.items() if not cells.is_number(match_key(word))}
+    texts = {word: n for word, n in present.items() if not is_number(match_key(word))}
     if len(texts) < len(present) and set(map(match_key, texts)) <= {"none"}:
         return True
     share = 1 - sum(texts.values()) / sum(present.values())
@@ -65,13 +68,14 @@ def why_not_numbers(name: str, sample: Floats, low: float, high: float, rows: in
         return "it is an unnamed index"
     if not _are_whole(sample[~np.isnan(sample)]):
         return None
-    if _has_id_name(name):
+    if _has_id_name(name) and high - low > 1:  # has_id is a yes or a no
         return "it is an id"
     distinct = np.unique(sample).size == len(sample)
     if distinct and rows >= MIN_CONSECUTIVE and high - low + 1 == rows:
         return "it is an id (consecutive integers)"
-    numbering = set(_name_words(name) or [""]) <= _NUMBERING_WORDS | {"s", "sl", "sr"}
-    return "it is an id" if distinct and numbering and len(name) > 1 else None
+    words = _name_words(name) or [""]
+    numbering = words[-1] in _NUMBERING_WORDS or _JOINED_ID.fullmatch(words[-1])
+    return "it is an id" if distinct and numbering and rows > FEW_VALUES else None
 
 
 def why_not_categories(name: str, vocabulary: Vocabulary) -> str | None:
@@ -81,7 +85,7 @@ def why_not_categories(name: str, vocabulary: Vocabulary) -> str | None:
         return "it is constant" if words else "it is empty"
     if _UNNAMED.fullmatch(name.lower()):
         return "it is an unnamed index"
-    if _has_id_name(name):
+    if _has_id_name(name) and len(words) > 2:
         return "it is an id"
     if sum(bool(_DATE.match(word.lower())) for word in words) >= 0.9 * len(words):
         return "it holds dates or times"

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 import app
 from app.bayes.feature import Floats
+from app.bayes.gaussian import Gaussian
 from app.bayes.model import Model
 from app.errors import listing
 from app.registry import files
@@ -60,7 +61,12 @@ def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
 
 
 def _tiny_classes(model: Model) -> list[str]:
-    sizes = zip(model.classes, model.class_count, strict=True)
+    measured = [f.count for f in model.features if isinstance(f, Gaussian)]
+    fewest = [
+        min(filter(None, counts), default=0)
+        for counts in zip(model.class_count, *measured, strict=True)
+    ]
+    sizes = zip(model.classes, fewest, strict=True)
     tiny = [f"{label} ({rows:g})" for label, rows in sizes if rows < TINY_CLASS_ROWS]
-    note = f"These classes have so few rows that their means can give a row away: {listing(tiny)}."
+    note = f"These classes have so few values that a mean can give a row away: {listing(tiny)}."
     return [note] if tiny else []

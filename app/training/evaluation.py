@@ -11,11 +11,10 @@ from app.registry.records import Metrics
 from app.training.dataset import Dataset
 from app.training.methods import choose, fitted
 from app.training.recipe import Recipe
-from app.training.rows import Rows, folds
+from app.training.rows import FOLDS, Rows, folds
 from app.training.scores import Tally
 from app.training.survey import Progress
 
-FOLDS = 5
 MIN_CLASS_ROWS = 3  # two to learn a variance from, and one to hold out
 STOCK = Recipe(target="", method="plain", impute="mean")
 

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from app.bayes.categorical import Categorical
 from app.bayes.feature import Floats
-from app.bayes.gaussian import Gaussian
 from app.bayes.model import Feature, Model
 from app.training.rows import Rows
 
@@ -33,7 +32,7 @@ def with_example(model: Model, rows: Rows) -> Model:
 def _with_typical_value(feature: Feature, values: Floats) -> Feature:
     if isinstance(feature, Categorical):
         return replace(feature, example=feature.categories[np.sum(feature.counts, axis=0).argmax()])
-    values = feature.measured(values) if isinstance(feature, Gaussian) else values
+    values = feature.measured(values)
     values = values[~np.isnan(values)]
     return (
         replace(feature, example=tidy(np.median(values), _step(values))) if values.size else feature

@@ -108,6 +108,8 @@ def _translated(
             "The model has a single class, a prior of 0 or a variance of 0, so it has no proper "
             "probabilities. Fit it again without that."
         )
+    if unfitted := [step for step in steps if not hasattr(step, "n_features_in_")]:
+        raise UserError(f"The step {unfitted[0]!r} has not been fitted. Fit the whole pipeline.")
     paths = every = [_Path() for _ in range((steps or [bayes])[0].n_features_in_)]
     for step in steps:
         paths = _follow(step, paths)
@@ -216,7 +218,7 @@ def _feature(name: str, path: _Path, bayes: Any, column: int | None) -> Gaussian
 def _names(original: Any, given: Sequence[str], total: int) -> list[str]:
     own = getattr(original, "feature_names_in_", [f"x{at}" for at in range(total)])
     names = [str(name) for name in given or own]
-    if len(set(map(match_key, names))) != total or len(names) != total:
+    if len(set(map(match_key, names)) - {""}) != total or len(names) != total:
         raise UserError(f"The model has {total} features. Give --features {total} different names.")
     return names
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from app.bayes.feature import Label
 from app.bayes.words import match_key
 from app.errors import BadTable, listing
-from app.tables.cells import is_number
+from app.tables.numbers import is_number
 from app.training.limits import MAX_CLASSES
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -23,17 +23,18 @@ def typed(words: Sequence[str]) -> list[Label]:
     return list(words)
 
 
-def typed_like(words: Sequence[str], known: Sequence[Label]) -> list[Label]:
-    """Return the words as labels of the type that a model already has."""
-    if isinstance(known[0], str):
-        return list(words)
-    labels = typed(words)
-    if type(labels[0]) is not type(known[0]):
+def extended(known: Sequence[Label], words: Sequence[str], rows: Sequence[int]) -> list[Label]:
+    """Return a model's labels, then the new ones. `words` and `rows` start with the known."""
+    new = words[len(known) :]
+    if len(words) > MAX_CLASSES or (new and _is_continuous(new, rows[len(known) :])):
+        raise BadTable(f"The labels {listing(new, 4)} do not look like classes. Check --target.")
+    labels = list(new) if isinstance(known[0], str) else typed(new)
+    if labels and type(labels[0]) is not type(known[0]):
         raise BadTable(
-            f"The model's labels are {listing(known)}, and the new ones, "
-            f"{listing(words[len(known) :])}, are of another type. Correct them, or train anew."
+            f"The model's labels are {listing(known)}, and the new ones, {listing(new)}, are of "
+            "another type. Correct them, or train anew."
         )
-    return labels
+    return [*known, *labels]
 
 
 def check_classes(target: str, words: Sequence[str], rows: Sequence[int], *, forced: bool) -> None:

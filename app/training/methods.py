@@ -15,7 +15,7 @@ from app.errors import UserError
 from app.training import scores, tuning
 from app.training.powers import with_transforms
 from app.training.recipe import Recipe
-from app.training.rows import Rows, folds
+from app.training.rows import FOLDS, Rows, folds
 
 SEARCHED_SMOOTHINGS = np.logspace(0, -9, 100).tolist()
 SEARCH_REPEATS = 3
@@ -80,7 +80,7 @@ def _search_smoothing(blank: Model, rows: Rows, recipe: Recipe) -> tuning.Curve:
     """Return the log loss of each `var_smoothing`, by repeated stratified cross-validation."""
     if not recipe.search_smoothing:
         return []
-    total, losses = min(tuning.FOLDS, rows.size), []
+    total, losses = min(FOLDS, rows.size), []
     most = max(200, SEARCH_CELLS // (len(blank.features) * len(blank.classes)))
     for repeat in range(SEARCH_REPEATS):
         for held in folds(rows.labels, total, recipe.seed + repeat):

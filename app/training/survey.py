@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -18,10 +17,7 @@ from app.training.rows import Rows
 from app.training.spool import Spool
 from app.training.vocabulary import Vocabulary
 
-Kind = Literal["gaussian", "categorical", "count"]
 Progress = Callable[[str], None]
-
-_ADVICE = ", or pass --missing with its text, or --ignore or --categorical with the column"
 
 
 @dataclass
@@ -31,7 +27,7 @@ class Column:
     position: int
     name: str
     vocabulary: Vocabulary
-    kind: Kind | None = None  # None until a value shows it
+    kind: str | None = None  # a feature's type; None until a value shows it
     asked_for: bool = False
     missing_values: tuple[float, ...] = ()
     left_out: str | None = None
@@ -46,6 +42,7 @@ class Survey:
     labels: Vocabulary
     columns: list[Column]
     missing: tuple[str, ...]
+    advice: str = ""  # what else the user can do about a cell that is no number
     unlabelled: int = 0
 
     def run(self, spool: Spool, progress: Progress) -> None:
@@ -73,6 +70,8 @@ class Survey:
                     column.kind = (
                         None if numbers is None else "gaussian" if numbers else "categorical"
                     )
+            numeric = (column for column in self.columns if column.kind != "categorical")
+            self.table.notation.settle([batch.columns[column.position] for column in numeric])
             yield batch
 
     def _numbers(self, batch: Batch) -> tuple[Batch, Floats]:
@@ -80,7 +79,7 @@ class Survey:
         values = np.full((len(self.columns), len(batch.rows)), np.nan)
         for column, row in zip(self.columns, values, strict=True):
             if column.kind in ("gaussian", "count"):
-                row[:] = read_numbers(self.table, batch, column.position, self.missing, _ADVICE)
+                row[:] = read_numbers(self.table, batch, column.position, self.missing, self.advice)
                 for marker in column.missing_values:
                     row[row == marker] = np.nan
         return batch, values

@@ -12,14 +12,13 @@ from app.bayes.model import Model, fit, learn
 from app.bayes.scoring import Scorer
 from app.training.powers import with_transforms
 from app.training.recipe import Recipe
-from app.training.rows import Rows, folds
+from app.training.rows import FOLDS, Rows, folds
 from app.training.weights import Evidence, Weighting, learn_weights, log_loss
 
 MIN_ROWS = 40
 SCORED_ROWS = 6_000
 SCORED_CELLS = 3_000_000  # features * classes * rows
 MAX_CELLS = 30_000_000
-FOLDS = 5
 MAX_TERM = 1e3
 
 VAR_SMOOTHINGS = (1e-9, 0.01, 0.1, 1.0)

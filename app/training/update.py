@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from app.bayes.categorical import UNKNOWN, Categorical
+from app.bayes.categorical import Categorical, Recoding
 from app.bayes.gaussian import Gaussian
-from app.bayes.model import Feature, Model, with_classes
+from app.bayes.model import Feature, with_classes
 from app.bayes.scoring import Scorer, outlier_limit
 from app.errors import UserError, listing
 from app.registry.publishing import Draft
@@ -24,17 +24,15 @@ def evaluate(version: Version, data: Dataset) -> Scores:
     """Score a version. The lists follow the data's classes, of which it may not know all."""
     old, new = version.artifact.model, data.blank
     places = [new.classes.index(label) for label in old.classes]
-    old_codes = {}
-    for row, (before, now) in enumerate(zip(old.features, new.features, strict=True)):
-        if isinstance(before, Categorical) and isinstance(now, Categorical):
-            known = {category: code for code, category in enumerate(before.categories)}
-            old_codes[row] = np.array(
-                [*(known.get(each, UNKNOWN) for each in now.categories), np.nan]
-            )
+    as_before = {
+        row: Recoding(now.categories, before.categories)
+        for row, (before, now) in enumerate(zip(old.features, new.features, strict=True))
+        if isinstance(before, Categorical) and isinstance(now, Categorical)
+    }
     tally = Tally(len(new.classes))
     for values, labels in data.batches():
-        for row, codes in old_codes.items():
-            values[row] = codes[np.nan_to_num(values[row], nan=-1).astype(np.intp)]
+        for row, recode in as_before.items():
+            values[row] = recode(values[row])
         probabilities = np.zeros((len(new.classes), len(labels)))
         probabilities[places] = version.scorer.predict(values).probabilities
         tally.add(probabilities, labels)
@@ -79,7 +77,7 @@ def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
         artifact,
         model=model,
         metrics=metrics,
-        notes=[*data.notes, *_notes(old, new_classes)],
+        notes=[*data.notes, *_notes(version, recipe, new_classes)],
         provenance=drafting.provenance(
             origin, rows + data.size, artifact.provenance.options, version.number
         ),
@@ -93,12 +91,21 @@ def _with_categories(feature: Feature, blank: Feature) -> Feature:
     return feature
 
 
-def _notes(old: Model, new_classes: list[str | int | bool]) -> list[str]:
+def _notes(version: Version, recipe: Recipe, new_classes: list[str | int | bool]) -> list[str]:
+    old = version.artifact.model
     notes = [f"New classes: {listing(new_classes)}."] if new_classes else []
     transformed = any(isinstance(f, Gaussian) and f.transform for f in old.features)
-    if transformed or any(feature.weight != 1 for feature in old.features):
+    if (
+        transformed
+        or recipe.search_smoothing
+        or any(feature.weight != 1 for feature in old.features)
+    ):
         notes.append(
             "The transform, weights and smoothing stay as they were tuned; only the statistics "
             "have learned the new rows. To tune again, train on all rows."
+        )
+    if version.summary is None and old.smoothing.per_feature:
+        notes.append(
+            "The imported scaling is gone, so each feature is now smoothed on its own scale."
         )
     return notes

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from app.bayes.categorical import UNKNOWN, Codes
 from app.bayes.feature import Floats
-from app.bayes.words import MISSING, match_key, spelling
+from app.bayes.words import MISSING, NO, YES, match_key, spelling
 from app.tables.cells import Words
 
 
@@ -16,7 +17,8 @@ class Vocabulary:
     def __init__(self, missing: Iterable[str] = (), known: Iterable[object] = ()) -> None:
         self._codes = dict.fromkeys([*MISSING, *map(match_key, missing)], np.nan)
         self._spellings: list[Counter[str]] = []
-        self._known = [spelling(word) for word in known]
+        self._known = [word if isinstance(word, str) else spelling(word) for word in known]
+        self.markers_seen: set[str] = set()
         self._codes |= {match_key(word): float(code) for code, word in enumerate(self._known)}
         self._spellings += [Counter() for _ in self._known]
 
@@ -32,6 +34,8 @@ class Vocabulary:
                 self._spellings.append(Counter())
             if code >= 0:
                 self._spellings[int(code)][spelling(word)] += rows
+            elif word.strip():
+                self.markers_seen.add(word.strip())
             codes.append(code)
         return np.array(codes)[words.which]
 
@@ -40,6 +44,24 @@ class Vocabulary:
         """Each word in its commonest spelling, or in the one it was already known by."""
         new = self._spellings[len(self._known) :]
         return self._known + [max(sorted(seen), key=seen.__getitem__) for seen in new]
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """The words in order, with one for yes and one for no however many spellings there are."""
+        words, base = self.words, self._known
+        keys = [match_key(word) for word in words]
+        sides = [
+            [w for w, key in zip(words, keys, strict=True) if key in side] for side in (YES, NO)
+        ]
+        letters = {key for key in keys if len(key) == 1}  # n and f together are codes, not both no
+        if not base and all(sides) and (letters <= {"y", "n"} or letters <= {"t", "f"}):
+            base = [
+                max(side, key=lambda word: (len(word) > 1, word.lower() in ("yes", "no"), word))
+                for side in sides
+            ]
+        codes = Codes(base)
+        added = [word for word in words if word not in base and codes[word] == UNKNOWN]
+        return tuple(sorted(words if added else base))
 
     @property
     def rows(self) -> list[int]:

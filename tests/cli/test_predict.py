@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet
 import pytest
 
-from app.tables import delimited
+from app.tables import delimited, json_lines
 from tests.support import SETOSA, write_csv
 
 NAMES = list(SETOSA)
@@ -98,6 +98,26 @@ def test_a_file_with_no_header_is_matched_by_its_width(registry, tmp_path):
     assert "no header" in registry.refused(
         "predict", "m", write_csv(tmp_path / "in.csv", None, [range(3, 8)])
     )
+
+
+def test_no_header_is_refused_where_two_orders_fit(registry, tmp_path):
+    rows = [[at % 5, at % 3 + at % 2, at % 2] for at in range(12)]
+    registry.train("m", ["x", "z", "y"], rows, "--features", "z,x")
+
+    assert "x, z, or else z, x" in registry.refused(
+        "predict", "m", write_csv(tmp_path / "in.csv", None, [[1, 9]])
+    )
+
+
+def test_a_column_that_changes_type_is_not_bent_to_fit_parquet(zoo, tmp_path, monkeypatch):
+    monkeypatch.setattr(json_lines, "BATCH_ROWS", 1)
+    (tmp_path / "in.jsonl").write_text('{"x": 1, "code": 1}\n{"x": 5.5, "code": "007"}\n')
+
+    message = zoo.refused(
+        "predict", "numbered", tmp_path / "in.jsonl", "-o", tmp_path / "out.parquet"
+    )
+
+    assert "'code' changes from int64 to string" in message
 
 
 def test_its_own_output_can_be_predicted_again(zoo, tmp_path):

@@ -37,7 +37,9 @@ def read(tmp_path, content, name="t.csv", target="niveau", **options):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with (
-        open_table(path, [target], ReadOptions(**options)) as table,
+        open_table(
+            path, [target] if target.isalpha() and target != "last" else [], ReadOptions(**options)
+        ) as table,
         for_training(table, Recipe(target=target), lambda _: None) as data,
     ):
         categories = [getattr(feature, "categories", None) for feature in data.blank.features]
@@ -77,6 +79,7 @@ SAME = {
     "trailing empty column": CLEAN.replace("\n", ",\n"),
     "header ends in a comma": CLEAN.replace("\n", ",\n", 1),
     "rows end in a comma": LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"),
+    "R's row numbers": LINES[0] + "".join(f"{at},{line}" for at, line in enumerate(LINES[1:], 1)),
     "NA": CLEAN.replace(",,", ",NA,"),
     "question mark": CLEAN.replace(",,", ", ? ,"),
     "case and spaces": CLEAN.replace("niveau", " Niveau ")
@@ -159,6 +162,14 @@ def test_batches_read_like_one(tmp_path, monkeypatch):
         (edited(1, "length,Length,coast,niveau"), "line 1: columns 1 and 2 are both named"),
         (CLEAN + "99,9999,,Total\n", "summary row"),
         ("x;niveau\n1,250;a\n2,500;b\n3,125;a\n", "line 2.*--decimal"),
+        ("x;niveau\n850;a\n1.250;b\n900;a\n", "line 3.*--decimal"),
+        ('x,y,niveau\n1.523,"1,2",a\n4.590,"2,3",b\n', "line 2, column 'x'.*--decimal"),
+        (
+            CLEAN.replace(",north,", ',"north,', 1).replace("far west,bas", 'far west",bas', 1),
+            "line 2 opens a quote that runs on to line 4",
+        ),
+        (CLEAN.replace(",", "\t").replace("north", '"'), "line 2 opens a quote"),
+        (edited(7, "5²,1250,north,bas"), "line 7"),
         ("", "is empty"),
         (LINES[0], "no rows"),
         (b"PK\x03\x04 cut short", "not a workbook"),
@@ -183,6 +194,25 @@ def test_the_separator_is_found_among_long_lines(tmp_path):
     assert read(tmp_path, "\n".join(["x,text,y", *prose]), target="last")[3] == [0, 1] * 4 + [0]
     with pytest.raises(BadTable, match="no column"):
         read(tmp_path, "a" * 500_000)
+
+
+def test_a_first_row_that_could_be_a_header_or_data_needs_a_flag(tmp_path):
+    spectra = "400,410,kind\n" + "".join(f"{at}.5,{at % 3},{'ab'[at % 2]}\n" for at in range(12))
+
+    with pytest.raises(BadTable, match="--header or --no-header"):
+        read(tmp_path, spectra, target="last")
+    assert read(tmp_path, spectra, target="kind") == read(
+        tmp_path, spectra, target="last", header=True
+    )
+
+
+def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["x", "y", "niveau"], [1.391, "2,5", "a"], [4.125, "3,5", "b"]]):
+            sheet.write_row(at, 0, row)
+
+    assert read(tmp_path, None, "t.xlsx", decimal=",")[2] == "[[1.391, 4.125], [2.5, 3.5]]"
 
 
 def test_flags_settle_what_is_ambiguous(tmp_path):

@@ -19,6 +19,8 @@ def train(registry, name, cells, *flags, labels=LABELS):
     [
         ("Id", [at * 37 for at in ROWS], "an id"),
         ("customerID", [f"c{at // 4}" for at in ROWS], "an id"),
+        ("customerid", [at * 37 for at in ROWS], "an id"),
+        ("Patient Number", [at * 37 for at in ROWS], "an id"),
         ("n", [at + 100 for at in ROWS], "consecutive integers"),
         ("n", [at * 7 % 60 for at in ROWS], "consecutive integers"),
         ("", [at * 3 for at in ROWS], "unnamed index"),
@@ -41,7 +43,8 @@ def test_columns_that_say_nothing_are_left_out_with_their_reason(registry, name,
 @pytest.mark.parametrize(
     ("name", "cells", "flags", "kind"),
     [
-        ("paid", [at % 9 for at in ROWS], [], "gaussian"),
+        ("paid", [at * 37 for at in ROWS], [], "gaussian"),
+        ("has_id", ["yes", "no"] * 30, [], "categorical"),
         ("ID", [at % 9 + 0.25 for at in ROWS], [], "gaussian"),
         ("Id", list(ROWS), ["--features", "x,id"], "gaussian"),
         ("c", ["?", "None", 1, 2.5] * 15, [], "gaussian"),
@@ -61,6 +64,7 @@ def test_a_column_gets_its_type(registry, name, cells, flags, kind):
     [
         (["None", "Mild", "Severe"], ["Mild", "None", "Severe"]),
         (["10", "2", "2.0"], [2, 10]),
+        (["1.000000000000000000e+00", "0.000000", "1"], [0, 1]),
         (["007", "008", "9"], ["007", "008", "9"]),
         (["TRUE", "false", "True"], [False, True]),
         (["élevé", "bas", "e\u0301leve\u0301"], ["bas", "élevé"]),
@@ -76,7 +80,7 @@ def test_rows_with_no_label_are_left_out_and_counted(registry):
     trained = train(registry, "c", [1] * 60, labels=["a", "b", "a", "", "NA"] * 12)
 
     assert trained["provenance"]["rows"] == 36
-    assert "Left out 24 row(s) with no label." in trained["notes"]
+    assert "Left out 24 row(s) with no label, counting 'NA' as none." in trained["notes"]
 
 
 def test_markers_mean_not_measured_in_training_and_in_serving(registry):
@@ -86,6 +90,34 @@ def test_markers_mean_not_measured_in_training_and_in_serving(registry):
 
     assert registry.version("m").artifact.model.features[1].theta == (6, 6)
     assert len({(answer["probability_a"], answer["outlier"]) for answer in answers}) == 1
+
+
+def test_a_marker_among_counts_is_no_count(registry):
+    rows = [[at % 4, 999 if at == 3 else at % 2 * 5, "ab"[at % 2]] for at in range(20)]
+    registry.train("m", ["a", "b", "y"], rows, "--counts", "a,b", "--missing", "999")
+
+    marked, empty = registry.predict("m", [1, 999]) + registry.predict("m", [1, ""])
+
+    assert marked["probability_a"] == empty["probability_a"]
+    assert registry.version("m").artifact.model.features[1].totals == (0, 45)
+
+
+def test_an_ignored_column_has_no_say_in_the_decimal_mark(registry):
+    rows = [[f"{1 + at % 2}.523", "1,2", "ab"[at % 2]] for at in range(8)]
+    registry.train("m", ["x", "options", "y"], rows, "--ignore", "options")
+
+    assert registry.version("m").artifact.model.features[0].theta == (1.523, 2.523)
+
+
+def test_every_spelling_of_yes_and_no_is_one_category(registry, tmp_path):
+    assert train(registry, "c", ["yes", "N", "no", "Y", "TRUE"] * 12)["features"][1][
+        "categories"
+    ] == ["no", "yes"]
+
+    more = write_csv(tmp_path / "more.csv", ["x", "c", "y"], [[1, "false", "a"], [2, 1, "b"]])
+
+    assert registry.json("update", "m", more)["features"][1]["categories"] == ["no", "yes"]
+    assert train(registry, "c", list("nfty") * 15)["features"][1]["categories"] == list("fnty")
 
 
 def test_too_many_columns_or_categories_are_refused(registry, tmp_path):

@@ -39,9 +39,10 @@ def test_retraining_gives_the_committed_examples(registry):
 
     for version in VERSIONS:
         files.verify(EXAMPLES / version)
-        assert lasting_content(registry.path / version) == pytest.approx(
-            lasting_content(EXAMPLES / version), rel=1e-6, abs=1e-9
-        )
+        assert lasting_content(registry.path / version) == {
+            at: pytest.approx(leaf, rel=1e-6, abs=1e-9) if isinstance(leaf, float) else leaf
+            for at, leaf in lasting_content(EXAMPLES / version).items()
+        }
     assert "stays as it is" in registry.run("examples").stderr
     assert [model["versions"] for model in registry.json("list")["models"]] == [[1], [1, 2], [1]]
 

@@ -99,7 +99,11 @@ def test_no_metric_is_stored_where_none_is_honest(registry):
         (PETALS, ["--alpha", "0"], "--alpha"),
         (PETALS, ["--name", "../x"], "not a valid model name"),
         (PETALS, ["--ignore", "xx"], "Did you mean 'x'"),
-        ([[1, "a"], [1, "a"], [2, "b"], [2, "b"]], ["--var-smoothing", "0"], "no variance"),
+        (
+            [[1, "a"], [1, "a"], [2, "b"], [2, "b"]],
+            ["--var-smoothing", "0"],
+            "Raise --var-smoothing",
+        ),
     ],
 )
 def test_training_is_refused_with_the_reason(registry, tmp_path, method, rows, flags, message):

@@ -87,6 +87,16 @@ def test_one_new_row_can_be_learned(examples, tmp_path):
     ) == {"setosa": 32, "versicolor": 37, "virginica": 37}
 
 
+def test_a_target_that_holds_no_labels_is_refused(registry, tmp_path):
+    registry.train("m", HEADER, OLD, "--method", "plain", "--ignore", "wing")
+    file = write_csv(tmp_path / "new.csv", HEADER, NEW)
+
+    assert "do not look like classes" in registry.refused("update", "m", file, "--target", "wing")
+    assert "one of the model's features" in registry.refused(
+        "update", "m", file, "--target", "coast"
+    )
+
+
 def test_labels_of_another_type_are_refused(registry, tmp_path):
     registry.train("m", ["x", "y"], [[at % 7 + at % 2, at % 2] for at in range(20)])
 
