@@ -81,7 +81,8 @@ def main() -> None:
             if "not benchmarked" not in str(row)
         ]
     print(
-        "| Table | gnb | `GaussianNB()` | Logistic regression | Outliers | `gnb train` |\n|---|---|---|---|--:|--:|"
+        "| Table | gnb | `GaussianNB()` | Logistic regression | Outliers | `gnb train` |\n"
+        "|---|---|---|---|--:|--:|"
     )
     every = []
     for entry in entries:

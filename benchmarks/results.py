@@ -7,9 +7,9 @@ ROUNDS = 3
 
 
 def heading(title: str) -> None:
-    print(
-        f"\n### {title}\n\n| Work | gnb | Peer | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|"
-    )
+    print(f"\n### {title}\n")
+    _row("Work", "gnb", "Peer", "Its figure", "Ratio", "Target")
+    _row("---", "--:", "---", "--:", "--:", "---")
 
 
 def in_turns(
@@ -27,15 +27,16 @@ def compared(
     ours, theirs = figures
     ratio = ours / theirs if unit == "/s" else theirs / ours
     verdict = "" if target is None else f"{target:g}× {'met' if ratio >= target else '**missed**'}"
-    print(
-        f"| {work} | {_figure(ours, unit)} | {peer} | {_figure(theirs, unit)} | {ratio:.2f}× | {verdict} |",
-        flush=True,
-    )
+    _row(work, _figure(ours, unit), peer, _figure(theirs, unit), f"{ratio:.2f}×", verdict)
 
 
 def alone(work: str, figure: float, unit: str, most: float | None = None) -> None:
     verdict = "" if most is None else f"{most:,g}{unit} {'met' if figure <= most else '**missed**'}"
-    print(f"| {work} | {_figure(figure, unit)} | | | | {verdict} |", flush=True)
+    _row(work, _figure(figure, unit), "", "", "", verdict)
+
+
+def _row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _figure(value: float, unit: str) -> str:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
+from msgspec.structs import replace
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
@@ -25,7 +26,7 @@ class Answerer:
     def __init__(self, service: Service) -> None:
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
-        self._batcher = Batcher(service.monitor)
+        self.batcher = Batcher(service.monitor)
         # Large jobs run one at a time, which bounds their memory and leaves the event loop free.
         self._large_jobs = ThreadPoolExecutor(1, "large-jobs")
         self._slow_jobs = ThreadPoolExecutor(2, "slow-jobs")
@@ -66,13 +67,32 @@ class Answerer:
                 job = await _run(self._slow_jobs, endpoint.read, self._service, call)
         else:
             job = endpoint.read(self._service, call)
-        if job.values.shape[1] * len(job.served.classes) > MAX_INLINE_PROBABILITIES:
+        if _has_a_large_reply(job):
             del job  # only the body, which is small, should wait in the queue
             return await self._large(endpoint, call)
-        prediction = await self._batcher.predict(job.served.version, job.values)
+        prediction = await self.batcher.predict(job)
         if endpoint.slow or media_type == CSV:
             return await _run(self._slow_jobs, job.write, prediction)
         return job.write(prediction)
+
+    def job_at_once(
+        self,
+        endpoint: Endpoint,
+        params: Mapping[str, str],
+        headers: Mapping[bytes, bytes],
+        body: bytes,
+    ) -> Job | None:
+        """Read a small body that has all arrived, unless it needs a thread."""
+        media_type = bodies.check_media_type(headers, endpoint.media_types)
+        if (
+            endpoint.slow
+            or media_type == CSV
+            or b"content-encoding" in headers
+            or len(body) > self._limit
+        ):
+            return None
+        job = endpoint.read(self._service, Call(body, media_type, headers, params))
+        return None if _has_a_large_reply(job) else job
 
     async def _large(self, endpoint: Endpoint, call: Call) -> Reply:
         with self.budget.holding(len(call.body)):
@@ -107,12 +127,16 @@ class Answerer:
         return job, prediction, job.write(prediction)
 
 
+def _has_a_large_reply(job: Job) -> bool:
+    return int(job.values.shape[1]) * len(job.served.classes) > MAX_INLINE_PROBABILITIES
+
+
 def _inflated(call: Call, limit: int) -> Call:
     headers = dict(call.headers)
     encoding = headers.pop(b"content-encoding", b"identity")
     if encoding == b"identity":
         return call
-    return call._replace(body=bodies.inflated(call.body, encoding, limit), headers=headers)
+    return replace(call, body=bodies.inflated(call.body, encoding, limit), headers=headers)
 
 
 async def _run(threads: ThreadPoolExecutor, work: Callable[..., Result], *given: object) -> Result:

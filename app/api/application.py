@@ -26,7 +26,11 @@ FOLD_SECONDS = 0.5
 log = logging.getLogger("gnb")
 
 
-def create_app(settings: Settings, catalog: Catalog | None = None) -> ASGIApp:
+def create_app(settings: Settings) -> ASGIApp:
+    return with_cors(create_gateway(settings), settings)
+
+
+def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gateway:
     logs.configure("gnb", settings.log_level)
     service = Service(settings, catalog or Catalog(settings.registry))
     routes = FastAPI(
@@ -43,8 +47,11 @@ def create_app(settings: Settings, catalog: Catalog | None = None) -> ASGIApp:
         routes.include_router(router)
     routes.state.service = service
     routes.state.documents = Documents(routes, service, PROTOCOLS)
-    gateway = Gateway(routes, service, PROTOCOLS)
-    if origins := service.settings.cors_origins:
+    return Gateway(routes, service, PROTOCOLS)
+
+
+def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
+    if origins := settings.cors_origins:
         exposed = ["x-request-id", "retry-after", "gnb-version"]
         return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
     return gateway

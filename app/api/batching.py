@@ -1,52 +1,66 @@
 """Scoring the requests of one turn of the event loop together.
 
-NumPy takes about as long for thirty rows as for one. Nobody waits for a timer: each request steps
-aside once, so that those that have already arrived can join it.
+NumPy takes about as long for thirty rows as for one. Nobody waits for a timer: the jobs are scored
+as soon as the loop has read the requests that had already arrived.
 """
 
 import asyncio
+from collections.abc import Callable
 
 import numpy as np
 
+from app.api.exchange import Job
 from app.api.monitor import Monitor
 from app.bayes.feature import Floats
 from app.bayes.scoring import Prediction
 from app.registry.store import Version
 
-MAX_JOINED_ROWS = 64
-PATIENCE = 15  # requests that go straight through after one has stepped aside for nobody
+MAX_JOINED_PROBABILITIES = 100_000
+
+Deliver = Callable[[Prediction | Exception], None]
 
 
 class _Batch:
     def __init__(self) -> None:
-        self.parts: list[Floats] = []
+        self.jobs: list[tuple[Floats, Deliver]] = []
         self.rows = 0
-        self.prediction: Prediction | None = None
 
 
 class Batcher:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self._open: dict[Version, _Batch] = {}
-        self._straight_through = 0
 
-    async def predict(self, version: Version, values: Floats) -> Prediction:
-        if self._straight_through or values.shape[1] > MAX_JOINED_ROWS:
-            self._straight_through = max(0, self._straight_through - 1)
-            return self._score(version, values)
-        batch = self._open.get(version) or self._open.setdefault(version, _Batch())
-        start = batch.rows
-        stop = batch.rows = start + values.shape[1]
-        batch.parts.append(values)
-        await asyncio.sleep(0)
-        if batch.prediction is None:  # the first to come back scores for all
-            if len(batch.parts) == len(self._open) == 1:
-                self._straight_through = PATIENCE
-            self._open.pop(version, None)
-            batch.prediction = self._score(version, np.concatenate(batch.parts, axis=1))
-        return batch.prediction.rows(start, stop)
+    def submit(self, job: Job, deliver: Deliver) -> None:
+        """`deliver` is called in the next turn of the loop, and must not raise."""
+        version = job.served.version
+        batch = self._open.get(version)
+        if batch is None or batch.rows * len(job.served.classes) > MAX_JOINED_PROBABILITIES:
+            batch = self._open[version] = _Batch()
+            asyncio.get_running_loop().call_soon(self._score, version, batch.jobs)
+        batch.jobs.append((job.values, deliver))
+        batch.rows += job.values.shape[1]
 
-    def _score(self, version: Version, values: Floats) -> Prediction:
-        prediction = version.scorer.predict(values)
-        self._monitor.count_rows(version, values, prediction)
-        return prediction
+    async def predict(self, job: Job) -> Prediction:
+        answer: asyncio.Future[Prediction | Exception] = asyncio.get_running_loop().create_future()
+        self.submit(job, lambda outcome: None if answer.done() else answer.set_result(outcome))
+        if isinstance(outcome := await answer, Exception):
+            raise outcome
+        return outcome
+
+    def _score(self, version: Version, batch: list[tuple[Floats, Deliver]]) -> None:
+        self._open.pop(version, None)
+        try:
+            values = (
+                np.concatenate([each for each, _ in batch], axis=1) if batch[1:] else batch[0][0]
+            )
+            prediction = version.scorer.predict(values)
+            self._monitor.count_rows(version, values, prediction)
+        except Exception as failure:
+            for _, deliver in batch:
+                deliver(failure)
+            return
+        stop = 0
+        for own, deliver in batch:
+            start, stop = stop, stop + own.shape[1]
+            deliver(prediction if own is values else prediction.rows(start, stop))

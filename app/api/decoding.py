@@ -102,7 +102,13 @@ class Decoder:
                 return self.many(parse_json(piece, (*loc, first_row)), loc, first_row, tidy)
             return values
 
-        return np.hstack([self.many([], loc), *_all_valid(decode, _pieces(self._split(text, loc)))])
+        try:
+            rows = self._split(text, loc)
+        except Invalid:
+            if len(text) > MAX_PARSED_BYTES:
+                raise
+            return self.many(parse_json(text, loc), loc, 0, tidy)  # it can name the row of a NaN
+        return np.hstack([self.many([], loc), *_all_valid(decode, _pieces(rows))])
 
     def matrix(self, numbers: NDArray[Any], loc: Location) -> Floats:
         """Decode a (rows, features) array of any numeric type. NaN is missing."""

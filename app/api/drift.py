@@ -33,7 +33,7 @@ def drift_report(version: Version, workers: list[Counts], window_rows: int) -> d
         each = zip(model.features, summary.features, np.split(bins, ends[:-1]), strict=True)
         features = [_feature(feature, known, live, level) for feature, known, live in each]
         note = (
-            f"Only {rows} rows have been seen; {drift.MIN_ROWS} are needed."
+            f"Drift needs {drift.MIN_ROWS} recent rows, and this has seen {rows}."
             if rows < drift.MIN_ROWS
             else ""
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from fastapi import APIRouter, Response
+from msgspec import Struct
 
 from app.api.errors import Refusal
 from app.bayes.feature import Floats
@@ -16,22 +17,24 @@ if TYPE_CHECKING:
 
 JSON, CSV = "application/json", "text/csv"
 
+Headers = Sequence[tuple[bytes, bytes]]
 
-class Call(NamedTuple):
+
+class Call(Struct):
     body: bytes  # whole, inflated and within the limit
     media_type: str  # in lower case and without parameters; "" if the client gave none
     headers: Mapping[bytes, bytes]
     params: Mapping[str, str]  # the parts of the path
 
 
-class Reply(NamedTuple):
+class Reply(Struct):
     body: bytes
     status: int = 200
     media_type: bytes = b"application/json"
-    headers: Sequence[tuple[bytes, bytes]] = ()
+    headers: Headers = ()
 
 
-class Job(NamedTuple):
+class Job(Struct):
     """Valid observations that wait to be scored."""
 
     served: "Served"
@@ -46,6 +49,7 @@ class Endpoint:
     path: str
     read: Callable[["Service", Call], Job]
     operation: dict[str, Any]  # for the OpenAPI document
+    examples: Callable[[dict[str, Any]], dict[str, object]]  # named bodies, of one observation
     media_types: tuple[str, ...] | None = (JSON,)  # None takes any
     slow: bool = False  # even a small request should stay off the event loop
 

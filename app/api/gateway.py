@@ -8,10 +8,10 @@ import itertools
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from time import perf_counter
-from typing import Any
+from urllib.parse import unquote
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -21,13 +21,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.access import Access, key_needed
 from app.api.answering import Answerer
 from app.api.errors import Refusal, as_refusal
-from app.api.exchange import Endpoint, Protocol, Reply, to_json
+from app.api.exchange import Endpoint, Headers, Protocol, Reply, to_json
 from app.api.service import Service
+from app.bayes.scoring import Prediction
 from app.errors import UserError
 
 REPLY_PART_BYTES = 1 << 20
 CLIENT_GONE = 499
+MAX_REMEMBERED_URL = 300
 
+_Match = tuple[Endpoint | None, dict[str, str]]
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 
 log = logging.getLogger("gnb")
@@ -43,7 +46,7 @@ class Gateway:
         ]
         self._open = [compile_path(path)[0] for each in protocols for path in each.probes]
         self._prefix = ("/" + service.settings.root_path.strip("/")).rstrip("/")
-        self._match = lru_cache(maxsize=1024)(self._find_endpoint)
+        self._by_url = lru_cache(maxsize=1024)(self._endpoint_at)
         self._ids = map((os.urandom(6).hex().encode() + b"-%x").__mod__, itertools.count())
         self._count_request = service.monitor.count_request
         self._request_log = service.settings.request_log
@@ -54,16 +57,11 @@ class Gateway:
         started, headers, path = perf_counter(), dict(scope["headers"]), scope["path"]
         if (prefix := self._prefix or scope.get("root_path")) and path.startswith(prefix + "/"):
             scope["root_path"], path = prefix, path.removeprefix(prefix)
-        request_id = headers.get(b"x-request-id")
-        if request_id is None or not _REQUEST_ID.fullmatch(request_id):
-            request_id = next(self._ids)
-        endpoint, params = self._match(path)
+        request_id, (endpoint, params) = self._request_id(headers), self._find_endpoint(path)
         reply = None
         try:
             scope["admitted"] = self._access.admits(scope.get("server"), headers)
-            if not scope["admitted"] and (
-                endpoint or not any(each.match(path) for each in self._open)
-            ):
+            if not scope["admitted"] and (endpoint or not self._is_open(path)):
                 raise key_needed()
             if endpoint is None:
                 await self._pass_on(scope, receive, send, request_id)
@@ -74,39 +72,82 @@ class Gateway:
         except ClientDisconnect:
             reply = Reply(b"", CLIENT_GONE)
         except Exception as failure:
-            reply = self._failure(failure, path, request_id.decode())
+            reply = self._failure(failure, path, request_id)
         if reply is not None and "status" not in scope:
-            scope["status"], body = reply.status, reply.body
-            head = [
-                (b"content-type", reply.media_type),
-                (b"content-length", b"%d" % len(body)),
-                (b"x-request-id", request_id),
-                *reply.headers,
-            ]
-            await send({"type": "http.response.start", "status": reply.status, "headers": head})
-            if len(body) <= REPLY_PART_BYTES:
-                await send({"type": "http.response.body", "body": body})
-            else:
-                await self._send_in_parts(body, send)
-        # A route's pattern, never its path: nothing that a client types may become a label.
+            scope["status"] = reply.status
+            await self._send(reply, request_id, send)
         route = endpoint.path if endpoint else getattr(scope.get("route"), "path", "other")
-        status, seconds = scope.get("status", CLIENT_GONE), perf_counter() - started
-        self._count_request(route, status, seconds)
-        if self._request_log:
-            facts = {
-                "method": scope["method"],
-                "route": route,
-                "status": status,
-                "seconds": round(seconds, 6),
-            }
-            log.info("request", extra={"facts": {"request_id": request_id.decode(), **facts}})
-        return None
+        return self._record(
+            scope["method"], route, scope.get("status", CLIENT_GONE), started, request_id
+        )
 
-    def _find_endpoint(self, path: str) -> tuple[Endpoint | None, dict[str, Any]]:
+    def offer(
+        self,
+        url: bytes,
+        headers: Mapping[bytes, bytes],
+        body: bytes,
+        server: tuple[str, int | None] | None,
+        send: Callable[[int, Headers, bytes], None],
+    ) -> bool:
+        """Take a whole, small POST if it is a valid prediction; `send` is then called soon.
+
+        Anything else is declined, and comes again as ASGI, which words every refusal.
+        """
+        started = perf_counter()
+        endpoint, params = self._by_url(url) if len(url) <= MAX_REMEMBERED_URL else (None, {})
+        try:
+            if endpoint is None or not self._access.admits(server, headers):
+                return False
+            job = self._answerer.job_at_once(endpoint, params, headers, body)
+        except Exception:
+            return False
+        if job is None:
+            return False
+
+        def finish(outcome: Prediction | Exception) -> None:
+            request_id = self._request_id(headers)
+            try:
+                if isinstance(outcome, Exception):
+                    raise outcome
+                reply = job.write(outcome)
+            except Exception as failure:
+                reply = self._failure(failure, endpoint.path, request_id)
+            send(reply.status, _head(reply, request_id), reply.body)
+            self._record("POST", endpoint.path, reply.status, started, request_id)
+
+        self._answerer.batcher.submit(job, finish)
+        return True
+
+    def _find_endpoint(self, path: str) -> _Match:
         for pattern, endpoint in self._endpoints:
             if found := pattern.match(path):
                 return endpoint, found.groupdict()
         return None, {}
+
+    def _endpoint_at(self, url: bytes) -> _Match:
+        path = unquote(url.partition(b"?")[0].decode("latin-1"))
+        return self._find_endpoint(
+            path.removeprefix(self._prefix) if path.startswith(self._prefix + "/") else path
+        )
+
+    def _is_open(self, path: str) -> bool:
+        return any(pattern.match(path) for pattern in self._open)
+
+    def _request_id(self, headers: Mapping[bytes, bytes]) -> bytes:
+        given = headers.get(b"x-request-id")
+        return given if given and _REQUEST_ID.fullmatch(given) else next(self._ids)
+
+    def _record(
+        self, method: str, route: str, status: int, started: float, request_id: bytes
+    ) -> None:
+        """`route` is a pattern, never a path: nothing that a client types may become a label."""
+        seconds = perf_counter() - started
+        self._count_request(route, status, seconds)
+        if self._request_log:
+            facts = {"request_id": request_id.decode(), "method": method, "route": route}
+            log.info(
+                "request", extra={"facts": facts | {"status": status, "seconds": round(seconds, 6)}}
+            )
 
     async def _pass_on(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
         async def send_with_id(message: Message) -> None:
@@ -118,26 +159,28 @@ class Gateway:
 
         await self._routes(scope, receive, send_with_id)
 
-    async def _send_in_parts(self, body: bytes, send: Send) -> None:
-        """Each part waits for the client to take the last, so a slow one is seen in the budget."""
-        self._answerer.budget.held += len(body)
-        try:
+    async def _send(self, reply: Reply, request_id: bytes, send: Send) -> None:
+        head, body = _head(reply, request_id), reply.body
+        await send({"type": "http.response.start", "status": reply.status, "headers": head})
+        if len(body) <= REPLY_PART_BYTES:
+            return await send({"type": "http.response.body", "body": body})
+        # Each part waits for the client to take the last, so a slow one shows in the budget.
+        with self._answerer.budget.holding(len(body)):
             for start in range(0, len(body), REPLY_PART_BYTES):
                 part = body[start : start + REPLY_PART_BYTES]
                 await send({"type": "http.response.body", "body": part, "more_body": True})
-            await send({"type": "http.response.body"})
-        finally:
-            self._answerer.budget.held -= len(body)
+            return await send({"type": "http.response.body"})
 
-    def _failure(self, failure: Exception, path: str, request_id: str) -> Reply:
+    def _failure(self, failure: Exception, path: str, request_id: bytes) -> Reply:
         if isinstance(failure, UserError | HTTPException):
             refusal = as_refusal(failure)
         else:
+            known_as = request_id.decode()
             log.error(
-                "unexpected error", exc_info=failure, extra={"facts": {"request_id": request_id}}
+                "unexpected error", exc_info=failure, extra={"facts": {"request_id": known_as}}
             )
             refusal = Refusal(
-                500, f"Internal error. The log has it under the request id {request_id}."
+                500, f"Internal error. The log has it under the request id {known_as}."
             )
         # Its frames may hold a large body, in a cycle that only the collector would free.
         failure.__traceback__ = None
@@ -148,3 +191,12 @@ class Gateway:
             for name, value in (refusal.headers or {}).items()
         ]
         return Reply(to_json(protocol.word(refusal)), status, headers=headers)
+
+
+def _head(reply: Reply, request_id: bytes) -> Headers:
+    return [
+        (b"content-type", reply.media_type),
+        (b"content-length", b"%d" % len(reply.body)),
+        (b"x-request-id", request_id),
+        *reply.headers,
+    ]

@@ -1,5 +1,6 @@
 """Our own protocol: its endpoints, its open paths and the form of its errors."""
 
+from functools import partial
 from typing import Any
 
 from app.api import routes
@@ -58,11 +59,23 @@ def operation(action: str, observation: dict[str, Any], *, names_model: bool) ->
     }
 
 
+def examples(action: str, observation: dict[str, Any]) -> dict[str, object]:
+    one: dict[str, object] = {"One observation": {"observation": observation}}
+    return (
+        one if action == "explain" else one | {"Many": {"observations": [[*observation.values()]]}}
+    )
+
+
 def _endpoint(action: str, prefix: str) -> Endpoint:
     described = operation(action, ANY_OBSERVATION, names_model=not prefix)
     media_types = tuple(described["requestBody"]["content"])
     return Endpoint(
-        f"{prefix}/{action}", READERS[action], described, media_types, slow=action == "explain"
+        f"{prefix}/{action}",
+        READERS[action],
+        described,
+        partial(examples, action),
+        media_types,
+        slow=action == "explain",
     )
 
 

@@ -52,7 +52,7 @@ class Documents:
         if self._built.get(with_models, (-1,))[0] != generation:
             document = self._general()
             if with_models:
-                _add_models(document, self._service)
+                _add_models(document, self._service, self._protocols)
             self._add_common_parts(document)
             self._built[with_models] = generation, to_json(document)
         return self._built[with_models][1]
@@ -109,8 +109,8 @@ def _parameters(path: str) -> list[Document]:
     ]
 
 
-def _add_models(document: Document, service: Service) -> None:
-    served, headings = dict(_aliased(service)), []
+def _add_models(document: Document, service: Service, protocols: Sequence[Protocol]) -> None:
+    served, headings = dict(_current(service)), []
     for name, entry in service.catalog.entries.items():
         aliases = listing(f"{alias} is {number}" for alias, number in entry.aliases.items())
         about = served[name].version.artifact.description if name in served else ""
@@ -118,7 +118,7 @@ def _add_models(document: Document, service: Service) -> None:
         headings.append({"name": f"Model {name}", "description": as_markdown(text.strip())})
     document["tags"][1:1] = headings
     if served:
-        _add_general_examples(document, served)
+        _add_general_examples(document, served, protocols)
     for reference, each in served.items():
         schemas, key = each.decoder.schemas, f"{each.version.name}.{each.version.number}"
         document["components"]["schemas"] |= {
@@ -131,7 +131,7 @@ def _add_models(document: Document, service: Service) -> None:
         }
         for action in READERS:
             operation = native.operation(action, observation, names_model=False)
-            _add_examples(operation, each)
+            _add_examples(operation, native.examples(action, schemas.example), schemas.example)
             operation["tags"] = [f"Model {each.version.name}"]
             document["paths"][f"/model/{reference}/{action}"] = {"post": operation}
 
@@ -145,77 +145,39 @@ def _untitled(schema: Document) -> Document:
     return schema | {"properties": properties}
 
 
-def _aliased(service: Service) -> Iterator[tuple[str, Served]]:
+def _current(service: Service) -> Iterator[tuple[str, Served]]:
+    """Yield the versions that have an alias, and a newest one that waits for its own."""
     for name, entry in service.catalog.entries.items():
-        for alias in entry.aliases:
-            reference = name if alias == PRODUCTION else f"{name}@{alias}"
+        waiting = set(entry.versions[-1:]) - set(entry.aliases.values())
+        for tag in (*entry.aliases, *waiting):
+            reference = name if tag == PRODUCTION else f"{name}@{tag}"
             with suppress(UserError):
                 yield reference, service.served(reference)
 
 
-def _add_general_examples(document: Document, served: dict[str, Served]) -> None:
+def _add_general_examples(
+    document: Document, served: dict[str, Served], protocols: Sequence[Protocol]
+) -> None:
     """Make "Try it out" work on the routes for any model, with one model as their example."""
     first = "iris" if "iris" in served else next(iter(served))
-    examples = {
-        "reference": first,
-        "name": served[first].version.name,
-        "version": str(served[first].version.number),
-        "label": first.partition("@")[2] or PRODUCTION,
-    }
+    version, observation = served[first].version, served[first].decoder.schemas.example
+    tag = first.partition("@")[2] or PRODUCTION
+    parts = {"reference": first, "name": version.name, "version": str(version.number), "label": tag}
     for operations in document["paths"].values():
-        for operation in operations.values():
-            for parameter in operation.get("parameters", ()):
-                if parameter["name"] in examples:
-                    parameter["example"] = examples[parameter["name"]]
-            content = operation.get("requestBody", {}).get("content", {})
-            _refit_examples(content, served[first].decoder.schemas.example)
-    for action in READERS:
-        _add_examples(document["paths"][f"/model/{{reference}}/{action}"]["post"], served[first])
-        document["paths"][f"/{action}"]["post"]["requestBody"]["content"][JSON]["examples"] = {
-            name: {"value": {"model": name, "observation": served[name].decoder.schemas.example}}
-            for name in [first, *served]
-        }
+        for parameter in (p for each in operations.values() for p in each.get("parameters", ())):
+            parameter["example"] = parts[parameter["name"]]
+    for endpoint in (each for protocol in protocols for each in protocol.endpoints):
+        bodies = endpoint.examples(observation)
+        if "{" not in endpoint.path:  # the body names the model
+            examples = {name: served[name].decoder.schemas.example for name in [first, *served]}
+            bodies = {name: {"model": name, "observation": row} for name, row in examples.items()}
+        _add_examples(document["paths"][endpoint.path]["post"], bodies, observation)
 
 
-def _add_examples(operation: Document, served: Served) -> None:
-    example, content = served.decoder.schemas.example, operation["requestBody"]["content"]
-    content[JSON]["examples"] = {"One observation": {"value": {"observation": example}}}
+def _add_examples(operation: Document, bodies: dict[str, object], observation: Document) -> None:
+    content = operation["requestBody"]["content"]
+    content[JSON]["examples"] = {name: {"value": body} for name, body in bodies.items()}
     if CSV in content:
-        content[JSON]["examples"]["Many"] = {"value": {"observations": [list(example.values())]}}
-        content[CSV]["example"] = _as_csv(example)
-
-
-def _refit_examples(content: Document, example: Document) -> None:
-    """Other servers' protocols come with examples for iris, which a registry may not have."""
-    if "example" in content.get(CSV, {}):
-        content[CSV]["example"] = _as_csv(example)
-    examples = content.get(JSON, {}).get("examples", {})
-    for name, body in _foreign_bodies(example).items():
-        if name in examples and body:
-            examples[name] = {"value": examples[name]["value"] | body}
-        elif name in examples:
-            del examples[name]
-
-
-def _foreign_bodies(example: Document) -> dict[str, Document | None]:
-    """Return the observation in each form, by the example's name; None where it does not fit."""
-    row = list(example.values())
-    types = ["BYTES" if isinstance(value, str) else "FP64" for value in row]
-    matrix = {"name": "input-0", "shape": [1, len(row)], "datatype": "FP64", "data": row}
-    columns = [
-        {"name": name, "shape": [1], "datatype": datatype, "data": [example[name]]}
-        for name, datatype in zip(example, types, strict=True)
-    ]
-    return {
-        "One matrix": None if "BYTES" in types else {"inputs": [matrix]},
-        "Columns": {"inputs": columns},
-        "Lists": {"instances": [row]},
-        "Objects": {"instances": [example]},
-        "Split": {"dataframe_split": {"columns": list(example), "data": [row]}},
-        "Records": {"dataframe_records": [example]},
-    }
-
-
-def _as_csv(example: Document) -> str:
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([example, example.values()])
-    return text.getvalue()
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([observation, observation.values()])
+        content[CSV]["example"] = text.getvalue()

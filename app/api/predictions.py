@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NotRequired
 
-import msgspec
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
@@ -29,15 +28,7 @@ class Envelope(TypedDict):
     observations: NotRequired[Any]
 
 
-class _Batch(msgspec.Struct, forbid_unknown_fields=True):
-    """The envelope of a large batch, with its observations still as text."""
-
-    observations: msgspec.Raw
-    model: str | msgspec.UnsetType = msgspec.UNSET
-
-
 ENVELOPE = TypeAdapter(Envelope)
-_BATCH = msgspec.json.Decoder(_Batch)
 
 
 def read_prediction(service: Service, call: Call, *, probabilities: bool) -> Job:
@@ -51,8 +42,8 @@ def read_prediction(service: Service, call: Call, *, probabilities: bool) -> Job
             served, values, lambda answer: Reply(to_json(_one(served, answer, probabilities)))
         )
     rows = envelope["observations"]
-    if isinstance(rows, msgspec.Raw):
-        values = served.decoder.many_from_json(bytes(rows), _MANY)
+    if isinstance(rows, bytes):
+        values = served.decoder.many_from_json(rows, _MANY)
     else:
         values = served.decoder.many(rows, _MANY)
     return Job(served, values, partial(_many, served, probabilities))
@@ -86,15 +77,21 @@ def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
 
 
 def _envelope(body: bytes) -> Envelope:
+    """A large batch's observations stay as bytes, for the quick decoders."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    if len(body) >= QUICK_FROM_BYTES:
+    if len(body) >= QUICK_FROM_BYTES and 0 < (start := body.find(b"[")) < (end := body.rfind(b"]")):
+        # They are a body's only list, so they lie between its outermost brackets.
         try:
-            batch = _BATCH.decode(body)
-            named: Envelope = {} if batch.model is msgspec.UNSET else {"model": batch.model}
-            return named | {"observations": batch.observations}
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+            envelope = _validated(body[: start + 1] + body[end:])
+            if envelope.get("observations") == []:
+                return envelope | {"observations": body[start : end + 1]}
+        except Invalid:
             if len(body) > MAX_PARSED_BYTES:
-                raise Invalid.at(("body",), f"{cause}"[:300] + ".", "json_invalid") from None
+                raise
+    return _validated(body)
+
+
+def _validated(body: bytes) -> Envelope:
     try:
         envelope: Envelope = ENVELOPE.validator.validate_python(parse_json(body))
     except ValidationError as cause:
@@ -140,8 +137,8 @@ def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
     content = {
         "model": served.version.name,
         "version": served.version.number,
-        "predictions": served.labels[prediction.best].tolist(),
-        "outliers": np.flatnonzero(prediction.outliers),
+        "predictions": served.labels.take(prediction.best).tolist(),
+        "outliers": prediction.outliers.nonzero()[0],
     }
     if probabilities:
         content["classes"] = served.classes

@@ -4,6 +4,7 @@ Each accepts only what the schemas accept and gives the same numbers, as a prope
 For anything else it returns None, and pydantic decides.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -26,20 +27,20 @@ _NULL_STAND_IN = -1.2345e300
 _Scalar = str | int | float | bool | None
 
 
-def flat_numbers(text: bytes, skeleton: bytes) -> Floats | None:
-    """Flatten a JSON array of numbers and nulls, if that is all that it adds to the skeleton.
+def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
+    """Flatten a JSON array that holds only numbers and nulls, if its skeleton fits.
 
     simdjson fills a buffer without making a Python object for each number, but it flattens any
     nesting, so the skeleton of brackets and commas is what proves the shape.
     """
     if simdjson is None:
         return None
-    rest, nulls = text.translate(None, _NUMBER_BYTES), 0
-    if rest != skeleton:
-        if rest.replace(b"null", b"") != skeleton:
-            return None
-        nulls = (len(rest) - len(skeleton)) // 4
+    skeleton, nulls = text.translate(None, _NUMBER_BYTES), 0
+    if b"n" in skeleton:
+        nulls, skeleton = skeleton.count(b"null"), skeleton.replace(b"null", b"")
         text = text.replace(b"null", b" %r " % _NULL_STAND_IN)
+    if not fits(skeleton):
+        return None
     try:
         values = np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
     except (ValueError, RuntimeError):
@@ -85,14 +86,17 @@ class QuickRows:
         )
 
     def _numbers(self, text: bytes) -> Floats | None:
-        rows = text.count(b"[") - 1
-        if not 0 < rows * self._width <= len(text):
-            return None
-        skeleton = b"[" + (self._row_skeleton + b",") * (rows - 1) + self._row_skeleton + b"]"
-        values = flat_numbers(text, skeleton)
-        if values is None or values.size != rows * self._width:
-            return None
-        return values.reshape(rows, self._width).T
+        values = flat_numbers(text, self._fits)
+        if values is not None and self._width == 1 and values.size != text.count(b"[") - 1:
+            return None  # an empty row has the skeleton of a row of one
+        return None if values is None else values.reshape(-1, self._width).T
+
+    def _fits(self, skeleton: bytes) -> bool:
+        rows = len(skeleton) // (len(self._row_skeleton) + 1)
+        return skeleton == b"[%b%b]" % (
+            (self._row_skeleton + b",") * (rows - 1),
+            self._row_skeleton,
+        )
 
     def _typed(self, text: bytes, objects: bool) -> Floats | None:
         decoder = self._objects if objects else self._lists

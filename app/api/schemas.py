@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 from pydantic import (
@@ -60,6 +61,7 @@ class Schemas:
         fields = dict(zip(self.names, cells, strict=True)) | dict.fromkeys(
             self.ignored, NotRequired[ignored]
         )
+        self._most_keys = len(fields) + MAX_PROBLEMS
         observation = TypedDict("Observation", fields)  # type: ignore[misc]
         self.as_object: TypeAdapter[Any] = TypeAdapter(
             with_config(ConfigDict(extra="forbid"))(observation)
@@ -75,6 +77,10 @@ class Schemas:
         try:
             if isinstance(observation, list):
                 return self.as_list.validator.validate_python(observation)
+            if isinstance(observation, dict) and len(observation) > self._most_keys:
+                observation = dict(
+                    islice(observation.items(), self._most_keys)
+                )  # as wrong, but quick
             named = self.as_object.validator.validate_python(observation)
         except ValidationError as cause:
             raise Invalid(list(self._problems(cause, observation, loc))) from None

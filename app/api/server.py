@@ -15,8 +15,8 @@ from uvicorn.supervisors import Multiprocess
 
 from app.api import logs
 from app.api.access import OPEN_ADVICE, reaches_other_machines
-from app.api.application import create_app
-from app.api.connections import WatchedConnection
+from app.api.application import create_gateway, with_cors
+from app.api.shortcut import ShortcutConnection
 from app.errors import UserError, listing
 from app.registry.catalog import Catalog
 from app.settings import Settings, load_settings
@@ -101,7 +101,7 @@ def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
         factory=True,
         interface="asgi3",
         lifespan="on",
-        http=WatchedConnection,
+        http=ShortcutConnection,
         ws="none",
         workers=settings.workers,
         log_config=None,
@@ -117,6 +117,7 @@ def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
 
 def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     logs.configure("uvicorn", "warning")
-    WatchedConnection.timeout_seconds = settings.client_timeout_seconds
+    ShortcutConnection.gateway = create_gateway(settings, catalog)
+    ShortcutConnection.timeout_seconds = settings.client_timeout_seconds
     sys.setswitchinterval(SWITCH_SECONDS)
-    return create_app(settings, catalog)
+    return with_cors(ShortcutConnection.gateway, settings)

@@ -9,7 +9,7 @@ from tests.support import EXAMPLES, SETOSA, serving
 
 MODEL_DATA = re.compile("iris|setosa|sepal|diabetes|asthma", re.IGNORECASE)
 PAGES = {"/", "/docs", "/redoc", "/openapi.json", "/health", "/ready"}
-PROBE = re.compile(r"/(live|ready|ping|health)$|^/v1/models/\w+$")
+PROBE = re.compile(r"/(live|ready|ping|health)$|^/v1/models/[^/]+$")
 
 
 @pytest.fixture(scope="module")

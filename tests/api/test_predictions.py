@@ -199,7 +199,8 @@ def test_a_content_type_that_is_not_taken_gets_415_with_the_header_to_send(serve
 def test_a_declared_100_mb_body_gets_413_before_it_is_sent(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
         connection.sendall(
-            b"POST /predict HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 100000000\r\n\r\n"
+            b"POST /predict HTTP/1.1\r\ncontent-type: application/json\r\n"
+            b"content-length: 100000000\r\n\r\n"
         )
 
         assert connection.recv(999).startswith(b"HTTP/1.1 413")
@@ -284,6 +285,14 @@ def test_a_csv_body_keeps_an_empty_row_in_its_place_and_names_a_bad_cell(server)
     )
 
 
+def test_no_line_of_a_csv_body_goes_unanswered(server):
+    assert post(server, "x\n1\n\n12\n", "/model/numbered/predict", CSV).json()["outliers"] == [1]
+    assert (
+        "line 3 is not a row"
+        in refusal(post(server, "1,2,3,4\n1,2,3,4\n1 2 3 4", headers=CSV))[0]["msg"]
+    )
+
+
 def test_serving_never_imports_a_training_library():
     script = """
 import sys
@@ -292,7 +301,8 @@ from app.main import app
 with TestClient(app) as client:
     for page in ("/openapi.json", "/metrics", "/model/iris/report", "/model/diabetes@2/params"):
         client.get(page).raise_for_status()
-    client.post("/model/iris/predict", content="1,2,3,4", headers={"content-type": "text/csv"}).raise_for_status()
+    headers = {"content-type": "text/csv"}
+    client.post("/model/iris/predict", content="1,2,3,4", headers=headers).raise_for_status()
 print({"sklearn", "scipy", "pandas", "joblib"} & set(sys.modules))
 """
     assert (

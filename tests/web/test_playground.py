@@ -102,7 +102,7 @@ def test_outliers_and_errors_appear_beside_their_field(page, server, refusals):
     entry(page, "petal_width").fill("")
     expect(field(page, "petal_width")).to_contain_text("Enter a number")
     page.get_by_role("button", name="Reset").click()
-    expect(page.locator(".problem:visible")).to_have_count(0)
+    expect(page.locator("#fields .problem:visible")).to_have_count(0)
     page.get_by_label("Model").select_option("mail")
     entry(page, "money").fill("-1")
     expect(field(page, "money")).to_contain_text("greater than or equal to 0")

@@ -9,8 +9,6 @@ from app.api.protocols.tensors import DATATYPES
 
 Schema = dict[str, Any]
 
-_IRIS = {"sepal_length": 5.1, "sepal_width": 3.5, "petal_length": 1.4, "petal_width": 0.2}
-_NAMES, _ROW = list(_IRIS), list(_IRIS.values())
 _BINARY = "application/octet-stream"
 
 
@@ -36,10 +34,6 @@ def _operation(summary: str, bodies: Schema, reply: Schema) -> Schema:
         "requestBody": {"required": True, "content": bodies},
         "responses": {"200": reply},
     }
-
-
-def _body(schema: Schema, examples: dict[str, object]) -> Schema:
-    return {"schema": schema, "examples": {key: {"value": each} for key, each in examples.items()}}
 
 
 def _named_reply(schema: Schema) -> Schema:
@@ -98,23 +92,13 @@ _INFERRED = _object(
     dict.fromkeys(("model_name", "model_version", "id"), _TEXT)
     | {"parameters": _typed("object"), "outputs": _list(_OUTPUT)}
 )
-_MATRIX = {"name": "input-0", "shape": [1, 4], "datatype": "FP64", "data": _ROW}
-_COLUMNS = [_MATRIX | {"name": name, "shape": [1], "data": [_IRIS[name]]} for name in _IRIS]
 
 ERROR = _object({"error": _TEXT})
 MLFLOW_ERROR = _object({"error_code": _TEXT, "message": _TEXT})
 
 INFER = _operation(
     "Predict from tensors",
-    {
-        JSON: _body(
-            _INFERENCE,
-            {
-                "One matrix": {"inputs": [_MATRIX]},
-                "Columns": {"inputs": _COLUMNS, "outputs": [{"name": "predict"}]},
-            },
-        )
-    },
+    {JSON: {"schema": _INFERENCE}},
     {
         "description": "The outputs asked for, or else `predict` and `predict_proba`.",
         "content": {JSON: {"schema": _INFERRED}, _BINARY: {}},
@@ -126,31 +110,16 @@ INFER = _operation(
 
 PREDICT = _operation(
     "Predict the class of instances",
-    {
-        JSON: _body(
-            _one_of({"instances": _FRAME, "inputs": _FRAME}),
-            {"Lists": {"instances": [_ROW]}, "Objects": {"instances": [_IRIS]}},
-        )
-    },
+    {JSON: {"schema": _one_of({"instances": _FRAME, "inputs": _FRAME})}},
     _named_reply(
         _object({"predictions": _LABELS}, outputs=_LABELS | {"description": "Only for `inputs`."})
     ),
 )
 
 _SPLIT = _object({"data": _ROWS}, columns=_or_null(_list(_typed("string", "integer"))), index={})
-_INVOCATION = {
-    JSON: _body(
-        _one_of(
-            {"dataframe_split": _SPLIT | {"additionalProperties": False}}
-            | dict.fromkeys(("dataframe_records", "instances", "inputs"), _FRAME)
-        ),
-        {
-            "Split": {"dataframe_split": {"columns": _NAMES, "data": [_ROW]}},
-            "Records": {"dataframe_records": [_IRIS]},
-        },
-    ),
-    CSV: {"schema": _TEXT, "example": f"{','.join(_NAMES)}\n{','.join(map(str, _ROW))}\n"},
-}
+_FORMS: Schema = {"dataframe_split": _SPLIT | {"additionalProperties": False}}
+_FORMS |= dict.fromkeys(("dataframe_records", "instances", "inputs"), _FRAME)
+_INVOCATION = {JSON: {"schema": _one_of(_FORMS)}, CSV: {"schema": _TEXT}}
 INVOKE = _operation(
     "Predict the class of a data frame's rows",
     _INVOCATION,
@@ -168,3 +137,27 @@ INDEX = {"schema": _object({}, ready=_or_null(_FLAG)), "example": {"ready": True
 def in_path(name: str) -> Schema:
     """Declare a part of the path that a handler shared by several routes cannot declare."""
     return {"parameters": [{"name": name, "in": "path", "required": True, "schema": _TEXT}]}
+
+
+def tensor_examples(observation: Schema) -> dict[str, object]:
+    row = list(observation.values())
+    types = ["BYTES" if isinstance(value, str) else "FP64" for value in row]
+    matrix = {"name": "input-0", "shape": [1, len(row)], "datatype": "FP64", "data": row}
+    columns = [
+        {"name": name, "shape": [1], "datatype": datatype, "data": [observation[name]]}
+        for name, datatype in zip(observation, types, strict=True)
+    ]
+    by_column: dict[str, object] = {
+        "Columns": {"inputs": columns, "outputs": [{"name": "predict"}]}
+    }
+    return by_column if "BYTES" in types else {"One matrix": {"inputs": [matrix]}, **by_column}
+
+
+def instance_examples(observation: Schema) -> dict[str, object]:
+    row = list(observation.values())
+    return {"Lists": {"instances": [row]}, "Objects": {"instances": [observation]}}
+
+
+def frame_examples(observation: Schema) -> dict[str, object]:
+    split = {"columns": list(observation), "data": [list(observation.values())]}
+    return {"Split": {"dataframe_split": split}, "Records": {"dataframe_records": [observation]}}

@@ -64,7 +64,7 @@ def read_cells(decoder: Decoder, feature: int, text: bytes, loc: Location) -> Ce
     decoder.check_size(commas + 1)
     # A category is matched by its spelling, which a float could change.
     if feature not in decoder.schemas.codes:
-        numbers = flat_numbers(text, b"[%b]" % (b"," * commas))
+        numbers = flat_numbers(text, (b"[%b]" % (b"," * commas)).__eq__)
         if numbers is not None:
             return numbers
     return list(map(_unwrapped, json_text.parse(_CELLS, text, loc)))

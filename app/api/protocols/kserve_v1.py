@@ -63,7 +63,13 @@ PROTOCOL = Protocol(
     error_schema=documents.ERROR,
     endpoints=[
         # Those servers read any body as JSON, so their users' `curl -d` names no type.
-        Endpoint(f"{path}:predict", read_instances, documents.PREDICT | {"tags": [TITLE]}, None)
+        Endpoint(
+            f"{path}:predict",
+            read_instances,
+            documents.PREDICT | {"tags": [TITLE]},
+            documents.instance_examples,
+            None,
+        )
         for path in (MODEL, MODEL + "/versions/{version}", MODEL + "/labels/{label}")
     ],
     router=router,

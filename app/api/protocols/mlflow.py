@@ -114,6 +114,7 @@ PROTOCOL = Protocol(
             f"{base}/invocations",
             partial(read_invocation, probabilities=base == PROBA_BASE),
             operation | {"tags": [TITLE]},
+            documents.frame_examples,
             (JSON, CSV),
         )
         for base, operation in ((BASE, documents.INVOKE), (PROBA_BASE, documents.INVOKE_PROBA))

@@ -186,7 +186,13 @@ PROTOCOL = Protocol(
     error_schema=documents.ERROR,
     endpoints=[
         # tritonclient sends no content type.
-        Endpoint(f"{path}/infer", read_inference, documents.INFER | {"tags": [TITLE]}, None)
+        Endpoint(
+            f"{path}/infer",
+            read_inference,
+            documents.INFER | {"tags": [TITLE]},
+            documents.tensor_examples,
+            None,
+        )
         for path in (MODEL, VERSION)
     ],
     router=router,

@@ -103,7 +103,7 @@ def _json_matrix(decoder: Decoder, tensor: Tensor, text: bytes) -> Floats:
         return values
     size = tensor.shape.rows * width
     if not decoder.schemas.codes and 0 < size < len(text) <= PIECE_BYTES:
-        numbers = flat_numbers(text, b"[%b]" % (b"," * (size - 1)))
+        numbers = flat_numbers(text, (b"[%b]" % (b"," * (size - 1))).__eq__)
         if numbers is not None:
             return decoder.matrix(numbers.reshape(-1, width), _ROW)
     _check_count(decoder, tensor, json_text.count(text, b",") + 1)
