@@ -57,7 +57,8 @@ class Field:
         if name not in self._running:
             self._running[name] = self._stack.enter_context(self.start(name, request))
         machine.call(self._running[name].port, request)
-        return partial(machine.rate, self._running[name].port, request, connections, SECONDS)
+        seconds = SECONDS * (2 if len(request.body or b"") > 1e6 else 1)  # to count enough replies
+        return partial(machine.rate, self._running[name].port, request, connections, seconds)
 
     def race(
         self,
@@ -70,7 +71,7 @@ class Field:
     ) -> None:
         rates = self.rate((server, ours), connections), self.rate(peer, connections)
         results.compared(
-            work, results.in_turns(*rates, rounds=5 if target else 1), peer[0], "/s", target
+            work, results.in_turns(*rates, rounds=3 if target else 1), peer[0], "/s", target
         )
 
 

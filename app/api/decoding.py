@@ -89,8 +89,7 @@ class Decoder:
     def many_from_json(self, text: bytes, loc: Location, tidy: Tidy | None = None) -> Floats:
         """Decode the text of a JSON array, in time and memory that follow its size."""
         quick = (lambda _: None) if tidy else self._quick.decode
-        if len(text) <= MAX_PARSED_BYTES and (values := quick(text)) is not None:
-            self.check_size(values.shape[1])
+        if not tidy and (values := self._quickly(text)) is not None:
             return values
         if len(text) <= PIECE_BYTES:
             return self.many(parse_json(text, loc), loc, 0, tidy)
@@ -149,6 +148,16 @@ class Decoder:
         if set(names) == set(numbers):
             return numbers
         return names if own == [f"x{number}" for number in numbers] else None
+
+    def _quickly(self, text: bytes) -> Floats | None:
+        parts, rows = [], 0
+        for piece in _cut_between_rows(text):
+            values = self._quick.decode(piece) if len(piece) <= MAX_PARSED_BYTES else None
+            if values is None:
+                return None
+            self.check_size(rows := rows + values.shape[1])
+            parts.append(values)
+        return np.hstack(parts) if parts[1:] else parts[0]
 
     def _column(self, feature: int, cells: Cells, loc: Location) -> Floats:
         self.check_size(len(cells))
@@ -231,6 +240,15 @@ def _all_valid(decode: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     if problems:
         raise Invalid(problems)
     return decoded
+
+
+def _cut_between_rows(text: bytes) -> Iterator[bytes]:
+    """Yield arrays that fit the processor's cache. A cut inside a string leaves one invalid."""
+    start, border = 0, b"}," if b"{" in text[:64] else b"],"
+    while (stop := text.find(border, start + PIECE_BYTES) + 1) > 0:
+        yield b"%b%b]" % (b"[" if start else b"", text[start:stop])
+        start = stop + 1
+    yield b"[" + text[start:] if start else text
 
 
 def _pieces(rows: Sequence[msgspec.Raw]) -> Iterator[tuple[int, bytes]]:

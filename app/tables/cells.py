@@ -10,6 +10,11 @@ import pyarrow.compute as pc
 from app.bayes.feature import Flags, Integers
 
 
+def literal(text: str | None) -> pa.Scalar:
+    """Given a bare Python value, Arrow spends longer on inferring its type than on the work."""
+    return pa.scalar(text, pa.string())
+
+
 def is_text(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
@@ -38,7 +43,7 @@ def empty_rows(columns: Sequence[pa.Array]) -> Flags:
     for column in columns:
         if not is_text(column):
             return np.zeros_like(empty)  # in a typed format, a row of nulls was meant
-        empty &= flags(pc.equal(pc.ascii_trim_whitespace(column), ""))
+        empty &= flags(pc.equal(pc.ascii_trim_whitespace(column), literal("")))
         if not empty.any():
             break
     return empty
@@ -47,7 +52,8 @@ def empty_rows(columns: Sequence[pa.Array]) -> Flags:
 def cast(text: pa.Array) -> pa.Array | None:
     """Return text as floats if every cell is plainly one."""
     try:
-        text[:100].cast(pa.float64())  # a failing cast is slow, so find out on a few cells
+        if len(text) > 500:  # a failing cast is slow, so find out on a few cells
+            text[:100].cast(pa.float64())
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
@@ -70,4 +76,4 @@ def _unquoted(word: str) -> str:
 
 
 def flags(booleans: pa.Array) -> Flags:
-    return np.asarray(booleans.fill_null(False), dtype=bool)
+    return np.asarray(booleans, dtype=bool)  # a null becomes False

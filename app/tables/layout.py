@@ -1,7 +1,6 @@
 """Where in a text file the table starts, and what its columns are called."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -50,8 +49,12 @@ def records(lines: Iterable[str], separator: str, skip_lines: int = 0) -> Iterat
         yield Record(first_line, last_line, cells)
 
 
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
+
+
 def find_separator(head: str, wanted: Collection[str], options: ReadOptions) -> str:
-    every = islice(io.StringIO(head), options.skip_rows, None)
+    every = islice(_lines(head), options.skip_rows, None)
     lines = list(islice(filter(str.strip, every), HEAD_ROWS))
     keys = set(map(match_key, wanted))
     for separator in SEPARATORS[:-1]:
@@ -70,13 +73,16 @@ def find_separator(head: str, wanted: Collection[str], options: ReadOptions) -> 
 def find_layout(
     source: str, head: str, separator: str, wanted: Collection[str], options: ReadOptions
 ) -> Layout:
-    every = records(io.StringIO(head), separator, options.skip_rows or 0)
-    rows = list(islice((row for row in every if row.filled), HEAD_ROWS))
+    every = records(_lines(head), separator, options.skip_rows or 0)
+    filled = (row for row in every if _used(row.cells))
+    rows = list(islice(filled, 8))
     if not rows:
         raise BadTable(f"{source} is empty. Check the export that made it, and --skip-rows.")
     check_width(source, max(len(row.cells) for row in rows))
     keys = set(map(match_key, wanted))
-    start = 0 if options.skip_rows is not None else _first_row(rows, keys)
+    plain = len(keys) > 1 and keys <= set(map(match_key, rows[0].cells))  # so look no further
+    rows += [] if plain else islice(filled, HEAD_ROWS - len(rows))
+    start = 0 if plain or options.skip_rows is not None else _first_row(rows, keys)
     first, rest = rows[start], rows[start + 1 :]
     titles = [row.first_line for row in rows[:start]]
     header = _is_header(first, rest, keys) if options.header is None else options.header
@@ -113,7 +119,7 @@ def _width(rows: list[Record]) -> int:
 
 
 def _used(cells: list[str]) -> int:
-    return max((at + 1 for at, cell in enumerate(cells) if cell.strip()), default=0)
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
 
 
 def _first_row(rows: list[Record], keys: set[str]) -> int:

@@ -79,7 +79,8 @@ class Notation:
         if not plain or (parsed := quickly(text)) is None:
             markers = [*_NO_NUMBER, *(each.lower() for each in missing if not is_number(each))]
             text = pc.utf8_trim(text, _PADDING)
-            text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(markers)), None, text)
+            absent = pc.is_in(pc.ascii_lower(text), pa.array(markers, pa.string()))
+            text = pc.if_else(absent, cells.literal(None), text)
             if not plain or (parsed := quickly(text)) is None:
                 return _cell_by_cell(text, decimal, refuse_points=doubt)
         return parsed, np.zeros(len(text), dtype=bool)
@@ -93,7 +94,9 @@ def _cell_by_cell(
         valid = pc.and_not(valid, pc.match_substring(text, "."))
     digits = pc.replace_substring_regex(text, f"[^-+−0-9eE{decimal or '.'}]", "")
     digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-")
-    return pc.if_else(valid, digits, None).cast(pa.float64()), cells.flags(pc.invert(valid))
+    return pc.if_else(valid, digits, cells.literal(None)).cast(pa.float64()), cells.flags(
+        pc.invert(valid)
+    )
 
 
 def _votes(column: pa.Array) -> Counter[str]:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from app.bayes.categorical import Categorical, Codes
 from app.bayes.counts import Count
@@ -17,9 +18,29 @@ from app.tables.options import ReadOptions
 from app.tables.reading import open_table
 from app.tables.table import Batch, Table
 
+SHORT_ROWS = 2_000
+
 
 def read_numbers(
-    table: Table, batch: Batch, column: int, missing: Collection[str], advice: str = ""
+    table: Table, batch: Batch, columns: Sequence[int], missing: Collection[str], advice: str = ""
+) -> Floats:
+    """Return columns of numbers as (columns, rows)."""
+    arrays = [batch.columns[column] for column in columns]
+    if (
+        arrays
+        and len(batch.rows) <= SHORT_ROWS
+        and all(each.type == pa.string() for each in arrays)
+    ):
+        # Short columns are read as one, since each call to Arrow costs as much as they do.
+        values, bad = table.notation.read(pa.concat_arrays(arrays), missing)
+        if not bad.any():
+            return values.reshape(len(columns), len(batch.rows))
+    each = [_read_column(table, batch, column, missing, advice) for column in columns]
+    return np.array(each).reshape(len(columns), len(batch.rows))
+
+
+def _read_column(
+    table: Table, batch: Batch, column: int, missing: Collection[str], advice: str
 ) -> Floats:
     values, bad = table.notation.read(batch.columns[column], missing)
     if not bad.any():
@@ -88,27 +109,28 @@ class Observations:
         self._table, self._model = table, model
         self.columns = feature_columns(table, model.names)
         self._codes = {
-            feature.name: Codes(feature.categories, model.missing)
-            for feature in model.features
+            row: Codes(feature.categories, model.missing)
+            for row, feature in enumerate(model.features)
             if isinstance(feature, Categorical)
         }
+        self._numeric = {row: at for row, at in enumerate(self.columns) if row not in self._codes}
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
-        pairs = zip(self._model.names, self.columns, strict=True)
-        numeric = [column for name, column in pairs if name not in self._codes]
         for batch in self._table.batches(keep_gaps=keep_gaps):
-            self._table.notation.settle([batch.columns[column] for column in numeric])
+            self._table.notation.settle([batch.columns[at] for at in self._numeric.values()])
             yield batch
 
     def values(self, batch: Batch) -> Floats:
         """Return the batch as (features, rows)."""
+        table, model = self._table, self._model
         values = np.empty((len(self.columns), len(batch.rows)))
-        for row, feature, column in zip(values, self._model.features, self.columns, strict=True):
-            if isinstance(feature, Categorical):
-                distinct, which = cells.words(batch.columns[column])
-                row[:] = np.array([self._codes[feature.name][word] for word in distinct])[which]
-                continue
-            row[:] = read_numbers(self._table, batch, column, self._model.missing)
+        values[list(self._numeric)] = read_numbers(
+            table, batch, list(self._numeric.values()), model.missing
+        )
+        for row, codes in self._codes.items():
+            distinct, which = cells.words(batch.columns[self.columns[row]])
+            values[row] = np.array([codes[word] for word in distinct])[which]
+        for feature, column, row_values in zip(model.features, self.columns, values, strict=True):
             if isinstance(feature, Count):
-                check_counts(self._table, batch, column, feature.measured(row))
+                check_counts(table, batch, column, feature.measured(row_values))
         return values

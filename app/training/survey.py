@@ -77,11 +77,12 @@ class Survey:
     def _numbers(self, batch: Batch) -> tuple[Batch, Floats]:
         """Parse the numbers. This runs in several threads, so it changes nothing."""
         values = np.full((len(self.columns), len(batch.rows)), np.nan)
+        numeric = [at for at, each in enumerate(self.columns) if each.kind in ("gaussian", "count")]
+        positions = [self.columns[at].position for at in numeric]
+        values[numeric] = read_numbers(self.table, batch, positions, self.missing, self.advice)
         for column, row in zip(self.columns, values, strict=True):
-            if column.kind in ("gaussian", "count"):
-                row[:] = read_numbers(self.table, batch, column.position, self.missing, self.advice)
-                for marker in column.missing_values:
-                    row[row == marker] = np.nan
+            for marker in column.missing_values:
+                row[row == marker] = np.nan
         return batch, values
 
     def _labels(self, batch: Batch) -> Floats:

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.api import decoding
 from app.api.decoding import Decoder, parse_json
+from app.api.errors import Invalid
 from app.api.quick import QuickRows
 from app.settings import Settings
 
@@ -104,6 +106,26 @@ def test_quick_decoding_agrees_with_pydantic(decoders, name, data):
     assert faults or values is not None
     if values is not None:
         assert np.array_equal(values, decoder.many(parse_json(text), ("body",)), equal_nan=True)
+
+
+@pytest.mark.parametrize("coast", ["east", "],", '"},{"'])
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_a_large_array_gives_the_same_numbers_wherever_it_is_cut(
+    decoders, monkeypatch, coast, as_objects
+):
+    decoder, _ = decoders("birds")
+    rows = [[at, 200.5, None, coast, "no"] for at in range(9)]
+    text = json.dumps(
+        [dict(zip(decoder.schemas.names, row, strict=True)) for row in rows] if as_objects else rows
+    ).encode()
+
+    for size in range(1, 200, 3):
+        monkeypatch.setattr(decoding, "PIECE_BYTES", size)
+        assert np.array_equal(
+            decoder.many_from_json(text, ()), decoder.many(rows, ()), equal_nan=True
+        )
+        with pytest.raises(Invalid):
+            decoder.many_from_json(text[:-1] + b",]", ("body",))
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,7 @@ def _operation(summary: str, bodies: Schema, reply: Schema) -> Schema:
 
 
 def _named_reply(schema: Schema) -> Schema:
-    header = {"description": "The version that answered, such as `iris@1`.", "schema": _TEXT}
+    header = {"description": "The version that answered, as `NAME@VERSION`.", "schema": _TEXT}
     return {
         "description": "One answer for each row.",
         "headers": {VERSION_HEADER: header},
