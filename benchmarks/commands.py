@@ -6,7 +6,7 @@ from benchmarks import data, machine, results
 from benchmarks.machine import GNB
 
 PLAIN = ["--target", "label", "--name", "plain", "--method", "plain", "--promote"]
-TARGETS = {("train", 10**6): 1, ("train", 10**7): 2, ("predict", 10**6): 4, ("predict", 10**7): 4}
+TARGETS = {("train", 10**6): 1, ("train", 10**7): 2, ("predict", 10**6): 4}
 
 
 def commands(folder: Path) -> None:
@@ -20,7 +20,7 @@ def commands(folder: Path) -> None:
             "evaluate": ["evaluate", "plain", file],
             "update": ["update", "plain", file],
         }
-        for action in list(ours)[: 2 if rows > 10**6 else None]:
+        for action in list(ours)[: 1 if rows > 10**6 else None]:
             _race(
                 f"`gnb {action}{' --method plain' * (action == 'train')}`, {rows:,} rows",
                 [GNB, *ours[action]],
@@ -28,6 +28,10 @@ def commands(folder: Path) -> None:
                 rows,
                 folder,
             )
+        if rows > 10**6:  # the script would take minutes
+            seconds, megabytes = machine.run([GNB, *ours["predict"]], folder)
+            results.alone(f"`gnb predict`, {rows:,} rows", seconds, " s")
+            results.alone("Its peak memory", megabytes, " MB", 1_000)
         seconds, megabytes = machine.run([GNB, "train", file, "--target", "label"], folder)
         results.alone(f"`gnb train`, {rows:,} rows", seconds, " s", 60 if rows > 10**6 else None)
         if rows >= 10**6:

@@ -86,7 +86,7 @@ class ShortcutConnection(WatchedConnection):
         self._replying = False
         if not self.transport.is_closing():
             fields = b"\r\n".join(map(b": ".join, (*self.server_state.default_headers, *headers)))
-            self.transport.write(b"%b%b\r\n\r\n%b" % (STATUS_LINE[status], fields, body))
+            self.transport.writelines((b"%b%b\r\n\r\n" % (STATUS_LINE[status], fields), body))
 
     def _check(self, request_before: Any) -> None:
         if self.scope is self._taken is not None and self.timeout_keep_alive_task is None:

@@ -21,6 +21,7 @@ from app.bayes.moments import Moments
 from app.bayes.transform import Transform, Transforms
 
 OUTLIER_LEVEL = 0.999
+MAX_EXPANDED_GAP = 1e3  # in variances; further from the centre, a square would lose digits
 MAX_DEVIATIONS = 1e100  # further out, a square could overflow
 
 
@@ -125,10 +126,22 @@ class Gaussians:
         self._theta = np.ascontiguousarray(theta[:, :, None])
         self._var = var[:, :, None]
         self._peak = -0.5 * weights(features) * np.log(2 * np.pi * var)
-        self._peak_total = self._peak.sum(axis=1, keepdims=True)
         self._slope = -0.5 * weights(features) / var
-        # One product with the squared gaps gives both the scores and the distances.
+        # A row's scores and its distances are both a constant plus factors times squared gaps.
         self._factors = np.stack([self._slope, 1 / var], axis=1)
+        self._constants = np.stack([self._peak, np.zeros_like(var)], axis=1)
+        self._centre, self._expanded = self._theta, None
+        centre = np.average(theta, axis=0, weights=1 / var)
+        if ((theta - centre) ** 2 / var).max() <= MAX_EXPANDED_GAP:
+            # Multiplied out, the squares are shared by all classes, and the rest is one product.
+            offsets = (theta - centre)[:, None]
+            self._centre = centre[:, None]
+            self._constants += self._factors * offsets**2
+            linear = -2 * self._factors * offsets
+            self._expanded = np.concatenate([self._factors, linear], axis=2).reshape(
+                2 * len(var), -1
+            )
+        self._constant = self._constants.sum(axis=2, keepdims=True)
         degrees = range(1, len(features) + 1)
         self._cuts = np.array([0, *(chi_square.quantile(OUTLIER_LEVEL, n) for n in degrees)])
 
@@ -142,20 +155,24 @@ class Gaussians:
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
         measured = self.preparation.measured(values)
         prepared = self.preparation.prepared(measured)
-        squares = prepared - self._theta
-        squares *= squares
-        missing = np.isnan(prepared)
-        peak, cut = self._peak_total, self._cuts[-1]
+        gaps, missing = prepared - self._centre, np.isnan(prepared)
+        constant, cut = self._constant, self._cuts[-1]
         if np.count_nonzero(missing):
-            np.fmax(squares, 0, out=squares)
-            peak, cut = self._peak @ ~missing, self._cuts[::-1][missing.sum(axis=0)]
-        sums = self._factors @ squares
-        strangeness = np.minimum.reduce(sums[:, 1]) / cut  # with no value, 0 / 0
+            np.copyto(gaps, 0, where=missing)
+            constant, cut = self._constants @ ~missing, self._cuts[::-1][missing.sum(axis=0)]
+        if self._expanded is None:
+            sums = self._factors @ np.square(gaps, out=gaps)
+        else:
+            sums = self._expanded @ np.concatenate([gaps * gaps, gaps])
+            sums = sums.reshape(len(self._factors), 2, values.shape[1])
+        sums += constant
+        # An overflow may leave NaN, which must mean only that there is no value: 0 / 0.
+        strangeness = np.fmin(np.minimum.reduce(sums[:, 1]), np.inf) / cut
         if self.preparation.fills is not None:
             strangeness[np.isnan(measured).all(axis=0)] = np.nan
         if (beyond := self.preparation.out_of_reach(measured)) is not None:
             strangeness[beyond.any(axis=0)] = np.inf
-        return sums[:, 0] + peak, strangeness
+        return sums[:, 0], strangeness
 
     def culprits(self, values: Floats, limit: float) -> Flags:
         """Flag the fewest features of one (features, 1) row without which it would be ordinary."""

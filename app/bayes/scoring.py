@@ -29,12 +29,14 @@ class Scorer:
             (feature_type.likelihoods(members), _selector(rows))
             for feature_type, rows, members in model.by_type()
         ]
+        self._countdown = np.arange(len(model.classes), 0, -1, dtype=np.int16)[:, None]
         self._chunk_rows = max(64, CHUNK_CELLS // (len(model.classes) * len(model.features)))
 
     def predict(self, values: Floats) -> Prediction:
         scores, strangeness = self.scores(values)
-        best = scores.argmax(axis=0)
         scores -= np.maximum.reduce(scores)
+        # The first class with the top score, four times as fast as argmax along a short axis.
+        best = len(scores) - np.maximum.reduce((scores == 0) * self._countdown).astype(np.intp)
         np.exp(scores, out=scores)
         scores /= np.add.reduce(scores)
         return Prediction(scores, best, ~(strangeness <= self.model.outlier_limit))

@@ -3,6 +3,8 @@
 A module imports what is slow to load inside its function, so that `gnb --help` stays quick.
 """
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -32,6 +34,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # The products here are small. A pool of BLAS threads would only spin against ours.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        atexit.register(gc.freeze)  # or leaving takes a last walk through every library's objects
         try:
             return super().invoke(ctx)
         except UserError as mistake:

@@ -8,7 +8,7 @@ import numpy as np
 from app.bayes.feature import Flags, Floats, Integers
 
 FOLDS = 5
-SAMPLE_ROWS = 100_000
+SAMPLE_ROWS = 50_000
 SAMPLE_CELLS = 4_000_000
 SAMPLED_OF_EACH_CLASS = 10
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.compose import ColumnTransformer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
@@ -49,6 +48,8 @@ def _estimator(model: Model, features: list[Gaussian]) -> Any:
     used = [feature for feature in features if feature.weight]
     steps = []
     if len(used) < len(features):
+        from sklearn.compose import ColumnTransformer  # slow to load, and seldom needed
+
         kept = [at for at, feature in enumerate(features) if feature.weight]
         steps.append(
             ColumnTransformer([("used", "passthrough", kept)]).fit(np.zeros((1, len(features))))

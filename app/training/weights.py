@@ -7,7 +7,6 @@ the log loss is convex in the weights, and its minimum counts that evidence abou
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from app.bayes.feature import Flags, Floats, Integers
 
@@ -47,6 +46,8 @@ def log_loss(evidence: Evidence, weighting: Weighting) -> tuple[float, Floats]:
 
 def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]:
     """Return the best weighting and its penalised loss. `penalty` pulls the weights together."""
+    from scipy.optimize import minimize  # slow to load, and only the search needs it
+
     count, classes, rows = evidence.terms.shape
     flat = evidence.terms.reshape(count, -1)
     # In these units each parameter moves the loss about equally, which the optimiser needs.
