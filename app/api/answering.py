@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 class Answerer:
     def __init__(self, service: Service) -> None:
+        bodies.keep_small_buffers()
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
         self.batcher = Batcher(service.monitor)

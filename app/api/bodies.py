@@ -48,6 +48,14 @@ class Budget:
             self.held -= size
 
 
+def keep_small_buffers() -> None:
+    """glibc returns freed memory past twice the largest block yet freed, to fault it in again.
+
+    Freeing one large block, which is never touched, keeps a batch's arrays in the process.
+    """
+    bytes(HUGE_BYTES // 2)
+
+
 def release_freed_memory() -> None:
     """glibc keeps freed memory for itself, where Arrow and other threads cannot use it."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

@@ -39,19 +39,20 @@ class _Traffic:
         self._uncounted.append((values, prediction))
         self._uncounted_rows += values.shape[1]
         if self._uncounted_rows > MAX_UNCOUNTED_ROWS:
-            self.count()
+            self.count(thin_from=MAX_UNCOUNTED_ROWS)
 
-    def count(self) -> None:
+    def count(self, thin_from: int = 0) -> None:
+        """Sampling is slow, so batches of up to `thin_from` rows are kept whole for now."""
         batches, self._uncounted, self._uncounted_rows = self._uncounted, [], 0
-        if not batches:
-            return
-        best = np.concatenate([prediction.best for _, prediction in batches])
-        self.predicted += np.bincount(best, minlength=len(self.predicted))
-        self.outliers += int(np.concatenate([each.outliers for _, each in batches]).sum())
+        if batches:
+            best = np.concatenate([prediction.best for _, prediction in batches])
+            self.predicted += np.bincount(best, minlength=len(self.predicted))
+            self.outliers += int(np.count_nonzero(np.concatenate([p.outliers for _, p in batches])))
         candidates = [*self.recent, *((values, prediction.best) for values, prediction in batches)]
         self.recent, rows = [], 0
         while candidates and rows < self._window_rows:
-            self.recent.append(self._thinned(*candidates.pop()))
+            sample = candidates.pop()
+            self.recent.append(self._thinned(*sample) if len(sample[1]) > thin_from else sample)
             rows += len(self.recent[-1][1])
         self.recent.reverse()
 
