@@ -120,4 +120,6 @@ def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     ShortcutConnection.gateway = create_gateway(settings, catalog)
     ShortcutConnection.timeout_seconds = settings.client_timeout_seconds
     sys.setswitchinterval(SWITCH_SECONDS)
+    # Arrow loads pandas if it finds it installed, which a server has no use for.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     return with_cors(ShortcutConnection.gateway, settings)
