@@ -35,6 +35,14 @@ class _Supervisor(Multiprocess):
         super().terminate_all()
 
 
+class _NoPandas:
+    """Arrow loads pandas if it finds it installed, and a server has no use for it."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def serve(flags: dict[str, Any]) -> None:
     settings = load_settings(**flags)
     logs.configure("gnb", settings.log_level)
@@ -120,6 +128,5 @@ def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     ShortcutConnection.gateway = create_gateway(settings, catalog)
     ShortcutConnection.timeout_seconds = settings.client_timeout_seconds
     sys.setswitchinterval(SWITCH_SECONDS)
-    # Arrow loads pandas if it finds it installed, which a server has no use for.
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _NoPandas())
     return with_cors(ShortcutConnection.gateway, settings)

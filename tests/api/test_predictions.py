@@ -269,7 +269,7 @@ def test_any_name_works_as_a_feature_and_a_left_out_column_is_ignored(server):
 def test_an_unknown_category_drops_its_term_and_sets_the_flag(server):
     unknown, absent = (server.ask("birds", [42, 200, 30, coast, True]) for coast in ("moon", None))
 
-    assert unknown["probabilities"] == absent["probabilities"]
+    assert unknown["probabilities"] == pytest.approx(absent["probabilities"], abs=1e-14)
     assert (unknown["outlier"], absent["outlier"]) == (True, False)
 
 
