@@ -2,7 +2,11 @@
 local requests, turn = {}, 0
 
 function init(files)
-  for at, file in ipairs(files) do requests[at] = io.open(file, "rb"):read("*a") end
+  for at, name in ipairs(files) do
+    local file = io.open(name, "rb")
+    requests[at] = file:read("*a")
+    file:close()
+  end
 end
 
 function request()

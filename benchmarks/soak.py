@@ -27,6 +27,8 @@ with machine.serving(command, good[0], Path(machine.HERE.parent)) as server:
         sent, refused = sent + counts["requests"], refused + counts["refused"]
         memory = machine.resident_megabytes(server.pid)
         print(f"{sent:,} requests, {refused:,} refused, {counts['broken']} broken, {memory:.1f} MB")
+        if counts["broken"]:
+            sys.exit("Some connections broke.")
         if sent >= total:
             break
     if b'status="5' in machine.call(server.port, Request("/metrics"))[1]:
