@@ -55,7 +55,9 @@ def test_every_link_leads_somewhere():
             target = (page.parent / file).resolve() if file else page
             assert target.exists(), (page, file)
             headings = re.findall(r"^#+ (.+)", PAGES.get(target, ""), re.MULTILINE)
-            assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings], (
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ], (
                 page,
                 anchor,
             )
