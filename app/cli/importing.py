@@ -9,7 +9,7 @@ from app.errors import UserError
 
 
 @click.command("import")
-@click.argument("file", type=options.FILE)
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--name", required=True, help="The model's name.")
 @click.option("--trust", is_flag=True, help="Agree that loading the file may run its code.")
 @click.option(
@@ -31,10 +31,13 @@ def command(
     registry: Path | None,
     as_json: bool,
 ) -> None:
-    """Publish a fitted scikit-learn GaussianNB."""
+    """Publish a fitted scikit-learn GaussianNB.
+
+    FILE is a joblib, pickle or skops file, or the folder of an MLflow model.
+    """
     if not trust:
         raise UserError(
-            f"{file} is a pickle, and loading one can run any code. It has not been opened. "
+            f"Loading a saved model can run any code, so {file} has not been opened. "
             "If you trust whoever made it, add --trust."
         )
     from app.cli import announcing
