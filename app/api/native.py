@@ -19,25 +19,38 @@ _REPLIES = {
     "predict_proba": ["OneWithProbabilities", "ManyWithProbabilities"],
     "explain": ["Explanation"],
 }
-ANY_OBSERVATION = {
-    "type": ["object", "array"],
-    "description": "Values by name, or in the model's order.",
+_VALUE = {"type": ["string", "number", "boolean", "null"]}
+# The components for any model. Each version has its own, such as `iris.1.Observation`.
+SCHEMAS = {
+    "Observation": {
+        "type": "object",
+        "additionalProperties": _VALUE,
+        "description": "Values by name.",
+    },
+    "Row": {"type": "array", "items": _VALUE, "description": "Values in the model's order."},
 }
+# In words, since openapi-python-client warns of any request body that is declared as CSV.
+CSV_HELP = f"The body may also be a table, one observation a row, sent as `{CSV}`."
 
 
 def component(name: str) -> dict[str, str]:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def operation(action: str, observation: dict[str, Any], *, names_model: bool) -> dict[str, Any]:
-    """Return the OpenAPI operation of one action, for observations of this schema."""
+def _takes_csv(action: str, names_model: bool) -> bool:
+    return action != "explain" and not names_model
+
+
+def operation(action: str, schema_prefix: str = "", *, names_model: bool) -> dict[str, Any]:
+    """Return the OpenAPI operation of one action. A prefix such as `iris.1.` picks a version."""
+    observation = {"anyOf": [component(schema_prefix + name) for name in SCHEMAS]}
     envelope = ENVELOPE.json_schema()
     named = (
         {"model": envelope["properties"]["model"] | {"description": routes.REFERENCE_HELP}}
         if names_model
         else {}
     )
-    forms = {"observation": observation}
+    forms: dict[str, Any] = {"observation": observation}
     if action != "explain":
         forms["observations"] = {"type": "array", "items": observation}
     bodies = [
@@ -45,14 +58,15 @@ def operation(action: str, observation: dict[str, Any], *, names_model: bool) ->
         | {"title": key.title(), "properties": named | {key: form}, "required": [*named, key]}
         for key, form in forms.items()
     ]
-    content: dict[str, Any] = {JSON: {"schema": {"oneOf": bodies}}}
+    request = {"required": True, "content": {JSON: {"schema": {"oneOf": bodies}}}}
     answers: dict[str, Any] = {JSON: {"schema": {"anyOf": list(map(component, _REPLIES[action]))}}}
-    if action != "explain" and not names_model:
-        content[CSV], answers[CSV] = {"schema": {"type": "string"}}, {"schema": {"type": "string"}}
+    if _takes_csv(action, names_model):
+        request["description"] = f"{CSV_HELP} Add `Accept: {CSV}` to get a table back."
+        answers[CSV] = {"schema": {"type": "string"}}
     return {
         "tags": [PREDICTIONS],
         "summary": _SUMMARIES[action],
-        "requestBody": {"required": True, "content": content},
+        "requestBody": request,
         "responses": {
             "200": {"description": "The answer, and the version that gave it.", "content": answers}
         },
@@ -67,14 +81,13 @@ def examples(action: str, observation: dict[str, Any]) -> dict[str, object]:
 
 
 def _endpoint(action: str, prefix: str) -> Endpoint:
-    described = operation(action, ANY_OBSERVATION, names_model=not prefix)
-    media_types = tuple(described["requestBody"]["content"])
+    names_model = not prefix
     return Endpoint(
         f"{prefix}/{action}",
         READERS[action],
-        described,
+        operation(action, names_model=names_model),
         partial(examples, action),
-        media_types,
+        (JSON, CSV) if _takes_csv(action, names_model) else (JSON,),
         slow=action == "explain",
     )
 

@@ -1,9 +1,9 @@
 """The OpenAPI document: the general routes, then each served version's own."""
 
 import copy
-import csv
-import io
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from app.api import native, replies, routes
-from app.api.exchange import CSV, JSON, Protocol, to_json
+from app.api.exchange import JSON, Protocol, to_json
 from app.api.predictions import READERS
 from app.api.schemas import as_markdown
 from app.api.service import Served, Service
@@ -33,11 +33,17 @@ _POSTED_REPLIES = (
     | replies.ManyWithProbabilities
     | replies.Explanation
     | replies.Failure
+    | replies.InferenceFailure
+    | replies.MlflowFailure
 )
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
 }
+# openapi-python-client's classes use these names themselves, so such an attribute breaks them.
+_RESERVED = ("d", "cls", "src_dict", "field_dict", "to_dict", "from_dict", "additional_properties")
+# re.escape also escapes spaces and hyphens, which JSON Schema's dialect refuses.
+_REGEX_SYNTAX = re.compile(r"[\\^$.*+?()\[\]{}|]")
 
 
 class Documents:
@@ -71,7 +77,7 @@ class Documents:
         schemas = TypeAdapter(_POSTED_REPLIES).json_schema(
             ref_template=native.component("{model}")["$ref"]
         )
-        document["components"]["schemas"] |= schemas["$defs"]
+        document["components"]["schemas"] |= schemas["$defs"] | native.SCHEMAS
         for unused in ("HTTPValidationError", "ValidationError"):
             document["components"]["schemas"].pop(unused, None)
         own, *others = (
@@ -86,10 +92,12 @@ class Documents:
         if self._service.settings.api_keys:
             document["components"]["securitySchemes"] = _KEYS
             document["security"] = [{name: []} for name in _KEYS]
+        ids: set[str] = set()
         for path, operations in document["paths"].items():
             protocol = next(each for each in reversed(self._protocols) if each.owns(path))
             for method, operation in operations.items():
-                operation["operationId"] = re.sub(r"[^\w@-]+", ".", f"{method}{path}").rstrip(".")
+                dotted = re.sub(r"[^\w@-]+", ".", f"{method}{path}").rstrip(".")
+                operation["operationId"] = _unique(dotted, ids)
                 operation["responses"].pop("422", None)
                 for status, why in _FAILURES.items():
                     failure = {
@@ -99,6 +107,22 @@ class Documents:
                     operation["responses"].setdefault(status, failure)
                 if path in protocol.probes:
                     operation["security"] = []
+
+
+def _identifier(name: str) -> str:
+    """Return what is sure to be left of a name once a client generator has made code of it."""
+    kept = "".join(each for each in name if each.isalpha() or each.isdecimal())
+    return unicodedata.normalize("NFKC", kept).casefold()
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    """Number a name whose identifier is taken, as `a_b` after `a-b`, and add it to `taken`."""
+    unique, number = name, 1
+    while _identifier(unique) in taken:
+        number += 1
+        unique = f"{name}.{number}"
+    taken.add(_identifier(unique))
+    return unique
 
 
 def _parameters(path: str) -> list[Document]:
@@ -119,21 +143,57 @@ def _add_models(document: Document, service: Service, protocols: Sequence[Protoc
     document["tags"][1:1] = headings
     if served:
         _add_general_examples(document, served, protocols)
+    _add_schemas(document, served)
     for reference, each in served.items():
-        schemas, key = each.decoder.schemas, f"{each.version.name}.{each.version.number}"
-        document["components"]["schemas"] |= {
-            f"{key}.Observation": _untitled(schemas.observation_schema)
-            | {"title": f"{each.version} by name"},
-            f"{key}.Row": schemas.as_list.json_schema() | {"title": f"{each.version} in order"},
-        }
-        observation = {
-            "anyOf": [native.component(f"{key}.{form}") for form in ("Observation", "Row")]
-        }
         for action in READERS:
-            operation = native.operation(action, observation, names_model=False)
-            _add_examples(operation, native.examples(action, schemas.example), schemas.example)
+            operation = native.operation(action, _schema_prefix(each), names_model=False)
+            _add_examples(operation, native.examples(action, each.decoder.schemas.example))
             operation["tags"] = [f"Model {each.version.name}"]
             document["paths"][f"/model/{reference}/{action}"] = {"post": operation}
+
+
+def _schema_prefix(served: Served) -> str:
+    return f"{served.version.name}.{served.version.number}."
+
+
+def _add_schemas(document: Document, served: dict[str, Served]) -> None:
+    versions = {_schema_prefix(each): each for each in served.values()}
+    titles: set[str] = set()  # generators name their classes after these
+    for prefix, each in versions.items():
+        by_name = _with_safe_properties(_untitled(each.decoder.schemas.observation_schema))
+        in_order = each.decoder.schemas.as_list.json_schema()
+        title = _unique(str(each.version), titles)
+        document["components"]["schemas"] |= {
+            f"{prefix}Observation": by_name | {"title": f"{title} by name"},
+            f"{prefix}Row": in_order | {"title": f"{title} in order"},
+        }
+
+
+def _with_safe_properties(schema: Document) -> Document:
+    """Return a schema of the same objects, with patterns for names that cannot be attributes.
+
+    A generator makes an attribute of each property. It drops the whole schema if two clash, as
+    `a+` and `a-` do, and misspells a name with an invisible character. It sends other keys as
+    they are.
+    """
+    properties = schema["properties"]
+    uses = Counter(map(_identifier, [*properties, *_RESERVED]))
+    safe, patterns = {}, {}
+    for name, facts in properties.items():
+        if uses[_identifier(name)] == 1 and name.isprintable():
+            safe[name] = facts
+        else:
+            escaped = _REGEX_SYNTAX.sub(r"\\\g<0>", name)
+            patterns[f"^{escaped}$"] = facts
+    if not patterns:
+        return schema
+    return schema | {
+        "properties": safe,
+        "patternProperties": patterns,
+        # With `false` a generator would take no other keys, so `propertyNames` bars unknown ones.
+        "additionalProperties": True,
+        "propertyNames": {"enum": list(properties)},
+    }
 
 
 def _untitled(schema: Document) -> Document:
@@ -171,13 +231,9 @@ def _add_general_examples(
         if "{" not in endpoint.path:  # the body names the model
             examples = {name: served[name].decoder.schemas.example for name in [first, *served]}
             bodies = {name: {"model": name, "observation": row} for name, row in examples.items()}
-        _add_examples(document["paths"][endpoint.path]["post"], bodies, observation)
+        _add_examples(document["paths"][endpoint.path]["post"], bodies)
 
 
-def _add_examples(operation: Document, bodies: dict[str, object], observation: Document) -> None:
+def _add_examples(operation: Document, bodies: dict[str, object]) -> None:
     content = operation["requestBody"]["content"]
     content[JSON]["examples"] = {name: {"value": body} for name, body in bodies.items()}
-    if CSV in content:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([observation, observation.values()])
-        content[CSV]["example"] = text.getvalue()

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from app.api.exchange import CSV, JSON
+from app.api.exchange import JSON
+from app.api.native import CSV_HELP, component
 from app.api.protocols.inference import OUTPUTS
 from app.api.protocols.references import VERSION_HEADER
 from app.api.protocols.tensors import DATATYPES
@@ -28,10 +29,10 @@ def _or_null(schema: Schema) -> Schema:
     return {"anyOf": [schema, _typed("null")]}
 
 
-def _operation(summary: str, bodies: Schema, reply: Schema) -> Schema:
+def _operation(summary: str, body: Schema, reply: Schema, **body_facts: str) -> Schema:
     return {
         "summary": summary,
-        "requestBody": {"required": True, "content": bodies},
+        "requestBody": {"required": True, "content": {JSON: {"schema": body}}, **body_facts},
         "responses": {"200": reply},
     }
 
@@ -47,13 +48,15 @@ def _named_reply(schema: Schema) -> Schema:
 
 def _one_of(forms: dict[str, Schema]) -> Schema:
     """A body with exactly one of these keys."""
-    return _object({}, **forms) | {"oneOf": [{"required": [key]} for key in forms]}
+    return {"oneOf": [_object({key: form}) | {"title": key} for key, form in forms.items()]}
 
 
 _TEXT, _FLAG, _COUNT = _typed("string"), _typed("boolean"), _typed("integer", minimum=0)
 _LABELS = _list(_typed("string", "integer", "boolean"))
-_ROWS = _list(_typed("array", "object"), description="Lists in the model's order, or objects.")
-_FRAME = {"anyOf": [_ROWS, _typed("object", description="Each feature's column, by name.")]}
+_ROW = {"anyOf": [_list({}, title="Row"), _typed("object", title="Record")]}
+_ROWS = _list(_ROW, title="Rows", description="Lists in the model's order, or objects.")
+_COLUMNS = _typed("object", title="Columns", description="Each feature's column, by name.")
+_FRAME = {"anyOf": [_ROWS, _COLUMNS]}
 _INPUT = _object(
     {
         "name": _TEXT | {"description": "Any name for a matrix; the feature's for a column."},
@@ -93,12 +96,12 @@ _INFERRED = _object(
     | {"parameters": _typed("object"), "outputs": _list(_OUTPUT)}
 )
 
-ERROR = _object({"error": _TEXT})
-MLFLOW_ERROR = _object({"error_code": _TEXT, "message": _TEXT})
+ERROR = component("InferenceFailure")
+MLFLOW_ERROR = component("MlflowFailure")
 
 INFER = _operation(
     "Predict from tensors",
-    {JSON: {"schema": _INFERENCE}},
+    _INFERENCE,
     {
         "description": "The outputs asked for, or else `predict` and `predict_proba`.",
         "content": {JSON: {"schema": _INFERRED}, _BINARY: {}},
@@ -110,7 +113,7 @@ INFER = _operation(
 
 PREDICT = _operation(
     "Predict the class of instances",
-    {JSON: {"schema": _one_of({"instances": _FRAME, "inputs": _FRAME})}},
+    _one_of({"instances": _FRAME, "inputs": _FRAME}),
     _named_reply(
         _object({"predictions": _LABELS}, outputs=_LABELS | {"description": "Only for `inputs`."})
     ),
@@ -119,16 +122,18 @@ PREDICT = _operation(
 _SPLIT = _object({"data": _ROWS}, columns=_or_null(_list(_typed("string", "integer"))), index={})
 _FORMS: Schema = {"dataframe_split": _SPLIT | {"additionalProperties": False}}
 _FORMS |= dict.fromkeys(("dataframe_records", "instances", "inputs"), _FRAME)
-_INVOCATION = {JSON: {"schema": _one_of(_FORMS)}, CSV: {"schema": _TEXT}}
+_INVOCATION = _one_of(_FORMS)
 INVOKE = _operation(
     "Predict the class of a data frame's rows",
     _INVOCATION,
     _named_reply(_object({"predictions": _LABELS})),
+    description=CSV_HELP,
 )
 INVOKE_PROBA = _operation(
     "Predict the probabilities of a data frame's rows",
     _INVOCATION,
     _named_reply(_object({"predictions": _list(_list(_typed("number")))})),
+    description=CSV_HELP,
 )
 
 INDEX = {"schema": _object({}, ready=_or_null(_FLAG)), "example": {"ready": True}}
