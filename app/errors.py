@@ -5,6 +5,9 @@ Commands print the message and exit; `app.api.errors` maps the class to a status
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
+
+MAX_COMPARED_NAMES = 200  # comparing is slow, and one request may ask for 20 suggestions
 
 
 class UserError(Exception):
@@ -36,6 +39,6 @@ def listing(items: Iterable[object], most: int = 20) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return " Did you mean ...?" if one of the known names is close to the word, else ""."""
-    names = {name.casefold(): name for name in known}
+    names = {name.casefold(): name for name in islice(known, MAX_COMPARED_NAMES)}
     close = get_close_matches(word[:100].casefold(), names, n=1)
     return f" Did you mean {names[close[0]]!r}?" if close else ""

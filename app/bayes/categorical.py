@@ -10,6 +10,8 @@ from app.bayes import words
 from app.bayes.feature import BaseFeature, Floats, Integers, Smoothing, widened
 
 UNKNOWN = -1.0
+TOO_LONG = np.inf  # never scored: whoever reads the rows refuses it
+MAX_REMEMBERED_CHARACTERS = 100
 
 Grid = tuple[tuple[float, ...], ...]
 
@@ -66,8 +68,12 @@ class Codes(dict[object, float]):
             self[flag] = self._keys.get(str(int(flag)), self._keys.get(str(flag).lower(), UNKNOWN))
 
     def __missing__(self, value: object) -> float:
+        length = len(value) if isinstance(value, str) else 0
+        if length > words.MAX_CHARACTERS:
+            return TOO_LONG
         code = self._keys.get(words.match_key(value), UNKNOWN)
-        if code != UNKNOWN and len(self) < 4 * len(self._keys):
+        has_room = length <= MAX_REMEMBERED_CHARACTERS and len(self) < 4 * len(self._keys)
+        if code != UNKNOWN and has_room:
             self[value] = code
         return code
 

@@ -1,6 +1,7 @@
 """What all types of feature have in common."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Protocol
 
 import msgspec
@@ -35,11 +36,10 @@ class NumericFeature(BaseFeature, kw_only=True, frozen=True):
 class Markers:
     """The `missing_values` of several features."""
 
-    def __init__(self, features: Sequence[NumericFeature]) -> None:
-        self._columns = [
-            np.array([[marker if marker in f.missing_values else np.nan] for f in features])
-            for marker in {value for feature in features for value in feature.missing_values}
-        ]
+    def __init__(self, features: Sequence[BaseFeature]) -> None:
+        markers = [getattr(feature, "missing_values", ()) for feature in features]
+        # Each feature's first marker, then each one's second, and so on.
+        self._columns = [np.array(nth)[:, None] for nth in zip_longest(*markers, fillvalue=np.nan)]
 
     def measured(self, values: Floats) -> Floats:
         """Return (features, rows) values with NaN for those that mean "not measured"."""

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from app.bayes.feature import Flags, Floats, Integers, Likelihoods
+from app.bayes.feature import Flags, Floats, Integers, Likelihoods, Markers
 from app.bayes.model import Model
 
 CHUNK_CELLS = 1 << 17  # classes * features * rows at a time, to stay in the processor's cache
@@ -29,6 +29,9 @@ class Scorer:
             (feature_type.likelihoods(members), _selector(rows))
             for feature_type, rows, members in model.by_type()
         ]
+        weighted = [row for row, feature in enumerate(model.features) if feature.weight]
+        self._weighted = np.array(weighted, int) if len(weighted) < len(model.features) else None
+        self._markers = Markers([model.features[row] for row in weighted])
         self._countdown = np.arange(len(model.classes), 0, -1, dtype=np.int16)[:, None]
         self._chunk_rows = max(64, CHUNK_CELLS // (len(model.classes) * len(model.features)))
 
@@ -73,6 +76,10 @@ class Scorer:
             # Taking each feature's best term out first leaves only what tells the classes apart.
             terms = self.terms(values[:, far])
             scores[:, far] = self.baseline + (terms - terms.max(axis=0)).sum(axis=1)
+        if self._weighted is not None:
+            # Values of weight 0 leave the prior as the answer, just as no value at all does.
+            unmeasured = np.isnan(self._markers.measured(values.take(self._weighted, axis=0)))
+            strangeness[np.logical_and.reduce(unmeasured)] = np.nan
         return scores, strangeness
 
 

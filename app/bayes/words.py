@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from typing import Literal
+
+MAX_CHARACTERS = 1_000  # of a category or a label
 
 YES = frozenset({"yes", "y", "true", "t"})
 NO = frozenset({"no", "n", "false", "f"})
@@ -15,7 +18,7 @@ _WITH_EXPONENT = re.compile(r"-?\d\.\d{6,}e\+0\d")  # as numpy.savetxt writes
 def spelling(value: object) -> str:
     """Return a value as tidy text: composed accents, single spaces, `1.0` as `1`."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    text = " ".join(_normalized("NFC", text).replace("\0", "").split())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
     if _WITH_EXPONENT.fullmatch(text) and float(text).is_integer():
         return str(int(float(text)))
@@ -26,5 +29,10 @@ def match_key(value: object) -> str:
     """Return text that is equal for values that differ only in case, spacing or a final stop."""
     if isinstance(value, str) and value.isascii() and value.isidentifier():
         return value.lower()  # the same result, ten times as fast
-    key = unicodedata.normalize("NFKC", spelling(value)).casefold()
+    key = _normalized("NFKC", spelling(value)).casefold()
     return key.removesuffix(".") or key
+
+
+def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """Sorting a run of accents takes quadratic time, so a text past the limit stays as it is."""
+    return unicodedata.normalize(form, text) if len(text) <= MAX_CHARACTERS else text

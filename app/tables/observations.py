@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from app.bayes.categorical import Categorical, Codes
+from app.bayes.categorical import TOO_LONG, Categorical, Codes
 from app.bayes.counts import Count
 from app.bayes.feature import Floats
 from app.bayes.model import Model
+from app.bayes.words import MAX_CHARACTERS
 from app.errors import BadTable, listing, suggestion
 from app.tables import cells
 from app.tables.numbers import is_number
@@ -61,6 +62,15 @@ def check_counts(table: Table, batch: Batch, column: int, values: Floats) -> Non
         raise table.problem(batch, row, column, "is a negative count. Correct it.")
 
 
+def check_lengths(table: Table, batch: Batch, column: int, codes: Floats) -> None:
+    if (too_long := codes == TOO_LONG).any():
+        what = (
+            f"is over {MAX_CHARACTERS:,} characters, which is the limit for a category or a label. "
+            "Shorten it, or look for a stray quote."
+        )
+        raise table.problem(batch, int(too_long.argmax()), column, what)
+
+
 @contextmanager
 def open_for_model(
     file: Path | bytes,
@@ -106,7 +116,7 @@ class Observations:
     """Matches a table's columns to a model's features by name."""
 
     def __init__(self, table: Table, model: Model) -> None:
-        self._table, self._model = table, model
+        self.table, self.model = table, model
         self.columns = feature_columns(table, model.names)
         self._codes = {
             row: Codes(feature.categories, model.missing)
@@ -116,13 +126,17 @@ class Observations:
         self._numeric = {row: at for row, at in enumerate(self.columns) if row not in self._codes}
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
-        for batch in self._table.batches(keep_gaps=keep_gaps):
-            self._table.notation.settle([batch.columns[at] for at in self._numeric.values()])
+        """Yield at least one batch, so that even a table with no rows gives its columns."""
+        batch = None
+        for batch in self.table.batches(keep_gaps=keep_gaps):
+            self.table.notation.settle([batch.columns[at] for at in self._numeric.values()])
             yield batch
+        if batch is None:
+            yield Batch([pa.array([], pa.string())] * len(self.table.names), np.arange(0))
 
     def values(self, batch: Batch) -> Floats:
         """Return the batch as (features, rows)."""
-        table, model = self._table, self._model
+        table, model = self.table, self.model
         values = np.empty((len(self.columns), len(batch.rows)))
         values[list(self._numeric)] = read_numbers(
             table, batch, list(self._numeric.values()), model.missing
@@ -130,6 +144,7 @@ class Observations:
         for row, codes in self._codes.items():
             distinct, which = cells.words(batch.columns[self.columns[row]])
             values[row] = np.array([codes[word] for word in distinct])[which]
+            check_lengths(table, batch, self.columns[row], values[row])
         for feature, column, row_values in zip(model.features, self.columns, values, strict=True):
             if isinstance(feature, Count):
                 check_counts(table, batch, column, feature.measured(row_values))

@@ -1,6 +1,6 @@
 """A table with a model's answers added to its columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import BinaryIO
 
 import numpy as np
@@ -17,39 +17,42 @@ from app.tables.pipeline import in_parallel
 from app.tables.table import Batch, Table
 
 
+class Answers:
+    """Adds prediction, probability_<class> for each, and outlier to the input's columns."""
+
+    def __init__(self, observations: Observations, *, typed: bool) -> None:
+        """`typed` is for an output format whose columns have types."""
+        self._observations, self._typed = observations, typed
+        table, classes = observations.table, observations.model.classes
+        self._labels = pa.array(classes)
+        added = ["prediction", *(f"probability_{key}" for key in class_keys(classes)), "outlier"]
+        own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
+        self._names = [_free_name(name, added, table) for name in own] + added
+
+    def added_to(self, batch: Batch, values: Floats, prediction: Prediction) -> pa.RecordBatch:
+        table, model = self._observations.table, self._observations.model
+        columns = list(batch.columns)
+        if (self._typed and not table.typed) or table.notation.decimal == ",":
+            features = zip(model.features, self._observations.columns, values, strict=True)
+            for feature, column, row in features:
+                if not isinstance(feature, Categorical):
+                    columns[column] = pa.array(row, mask=np.isnan(row))
+        labels = self._labels.take(prediction.best)
+        columns += [labels, *prediction.probabilities, prediction.outliers]
+        return pa.record_batch(columns, names=self._names)
+
+
 def write_predictions(
     out: BinaryIO, form: str, table: Table, model: Model, predict: Callable[[Floats], Prediction]
 ) -> None:
-    """Write the input's columns, then prediction, probability_<class> for each, and outlier."""
-    writing.write(out, form, _answered(table, model, predict, typed=form in ("jsonl", "parquet")))
-
-
-def _answered(
-    table: Table, model: Model, predict: Callable[[Floats], Prediction], *, typed: bool
-) -> Iterator[pa.RecordBatch]:
     observations = Observations(table, model)
-    labels = pa.array(model.classes)
-    added = ["prediction", *(f"probability_{key}" for key in class_keys(model.classes)), "outlier"]
-    own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
-    names = [_free_name(name, added, table) for name in own] + added
+    answers = Answers(observations, typed=form in ("jsonl", "parquet"))
 
     def answer(batch: Batch) -> pa.RecordBatch:
         values = observations.values(batch)
-        columns = list(batch.columns)
-        if (typed and not table.typed) or table.notation.decimal == ",":
-            for feature, column, row in zip(
-                model.features, observations.columns, values, strict=True
-            ):
-                if not isinstance(feature, Categorical):
-                    columns[column] = pa.array(row, mask=np.isnan(row))
-        answers = predict(values)
-        columns += [labels.take(answers.best), *answers.probabilities, answers.outliers]
-        return pa.record_batch(columns, names=names)
+        return answers.added_to(batch, values, predict(values))
 
-    answered = in_parallel(answer, observations.batches())
-    no_rows = Batch([pa.array([], pa.string())] * len(table.names), np.arange(0))
-    yield next(answered, None) or answer(no_rows)
-    yield from answered
+    writing.write(out, form, in_parallel(answer, observations.batches()))
 
 
 def _free_name(name: str, added: list[str], table: Table) -> str:

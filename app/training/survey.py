@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.bayes.categorical import TOO_LONG
 from app.bayes.feature import Floats
+from app.bayes.words import MAX_CHARACTERS
 from app.errors import BadTable
 from app.tables import cells
-from app.tables.observations import check_counts, read_numbers
+from app.tables.observations import check_counts, check_lengths, read_numbers
 from app.tables.pipeline import in_parallel
 from app.tables.table import Batch, Table
 from app.training import columns
@@ -93,7 +95,9 @@ class Survey:
                 raise self.table.problem(
                     batch, int((words.which == at).argmax()), self.target, what
                 )
-        return self.labels.encode(words)
+        labels = self.labels.encode(words)
+        check_lengths(self.table, batch, self.target, labels)
+        return labels
 
     def _take_in(self, column: Column, batch: Batch, values: Floats, *, first: bool) -> None:
         if column.kind == "categorical":
@@ -113,6 +117,10 @@ class Survey:
         if column.left_out:
             return
         values[:] = column.vocabulary.encode(cells.words(batch.columns[column.position]))
+        if column.asked_for:
+            check_lengths(self.table, batch, column.position, values)
+        elif (values == TOO_LONG).any():
+            column.left_out = f"it is free text (a cell has over {MAX_CHARACTERS:,} characters)"
         if len(column.vocabulary) <= MAX_CATEGORIES:
             return
         if column.asked_for:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from app.bayes.categorical import UNKNOWN, Codes
+from app.bayes.categorical import TOO_LONG, UNKNOWN, Codes
 from app.bayes.feature import Floats
-from app.bayes.words import MISSING, NO, YES, match_key, spelling
+from app.bayes.words import MAX_CHARACTERS, MISSING, NO, YES, match_key, spelling
 from app.tables.cells import Words
 
 
@@ -26,9 +26,12 @@ class Vocabulary:
         return len(self._spellings)
 
     def encode(self, words: Words) -> Floats:
-        """Return each row's number, or NaN where it is missing."""
+        """Return each row's number: NaN where it is missing, and TOO_LONG where it is that."""
         codes = []
         for word, rows in zip(words.distinct, np.bincount(words.which).tolist(), strict=True):
+            if len(word) > MAX_CHARACTERS:
+                codes.append(TOO_LONG)
+                continue
             code = self._codes.setdefault(match_key(word), float(len(self)))
             if code == len(self):
                 self._spellings.append(Counter())

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
@@ -131,3 +132,22 @@ def test_any_spelling_finds_its_category():
     ]
     assert np.isnan([codes[None], codes["NA"], codes["-"]]).all()
     assert [Codes(["1", "2", "3"])[each] for each in (2, 2.0, "2.0", 0)] == [1, 1, 1, UNKNOWN]
+
+
+def test_the_spellings_that_are_remembered_are_few_and_short():
+    codes = Codes(["east", "west"])
+
+    assert {codes["East".ljust(length)] for length in range(1_000, 4, -1)} == {0}
+
+    assert sum(len(str(spelling)) for spelling in codes) < 5_000
+
+
+def test_a_row_with_only_features_of_weight_0_is_an_outlier():
+    model = textbook([[1, 1], [3, 2], [2, 3], [4, 4]], list("aabb")).model
+    noise, signal = model.features
+    features = replace(noise, weight=0.0), replace(signal, missing_values=(0.0,))
+    rows = np.array([[2, np.nan], [2, 0], [np.nan, 2], [2, 2]])
+
+    outliers = Scorer(replace(model, features=features)).predict(rows.T).outliers
+
+    assert outliers.tolist() == [True, True, False, False]

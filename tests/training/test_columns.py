@@ -130,3 +130,14 @@ def test_too_many_columns_or_categories_are_refused(registry, tmp_path):
     assert "over 10,000 categories" in registry.refused(
         "train", varied, "--target", "y", "--categorical", "c"
     )
+
+
+def test_a_text_past_the_length_limit_is_never_a_category_or_a_label(registry, tmp_path):
+    long = "a" + "\u0315\u0300" * 60_000
+    rows = [[at % 7, long if at == 9 else "ab"[at % 2], at % 2] for at in range(30)]
+    file = write_csv(tmp_path / "t.csv", ["x", "note", "y"], rows)
+
+    assert "free text" in registry.json("train", file, "--target", "y")["ignored"]["note"]
+    for flags in (["--target", "y", "--categorical", "note"], ["--target", "note"]):
+        message = registry.refused("train", file, *flags)
+        assert "line 11, column 'note'" in message and "1,000 characters" in message
