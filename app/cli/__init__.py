@@ -6,6 +6,9 @@ A module imports what is slow to load inside its function, so that `gnb --help` 
 import atexit
 import gc
 import os
+import signal
+import sys
+import threading
 from typing import Any
 
 import click
@@ -35,6 +38,10 @@ class _Commands(click.Group):
         # The products here are small. A pool of BLAS threads would only spin against ours.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         atexit.register(gc.freeze)  # or leaving takes a last walk through every library's objects
+        if threading.current_thread() is threading.main_thread():
+            # As an exit, so that half-written files go. PID 1 ignores a signal with no handler.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
         try:
             return super().invoke(ctx)
         except UserError as mistake:

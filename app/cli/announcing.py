@@ -1,12 +1,10 @@
 """Publishing a new version and saying what it is: the end of train, update and import."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from app.cli import facts
 from app.cli.output import note, registry_flag, say, say_json
-from app.errors import UserError
 from app.registry import location, publishing, store
 from app.registry.descriptions import describe
 from app.registry.publishing import Draft
@@ -14,13 +12,18 @@ from app.registry.records import Metrics
 
 
 def publish(
-    registry: Path | None, name: str, draft: Draft, *, promote: bool, as_json: bool, **extra: Any
+    registry: Path | None,
+    name: str,
+    draft: Draft,
+    *,
+    promote: bool,
+    force: bool,
+    as_json: bool,
+    **extra: Any,
 ) -> None:
     root = location.for_publishing(registry)
     version = store.load(root, name, publishing.publish(root, name, draft))
-    production = None
-    with suppress(UserError):  # the version is published, whatever state production is in
-        production = store.open_version(root, name)
+    production = store.production(root, name)
     artifact = version.artifact
     if as_json:
         say_json(describe(version) | extra)
@@ -33,7 +36,7 @@ def publish(
         say(f"Published {version} in {root}.")
     note(*artifact.notes)
     if promote:
-        publishing.promote(root, str(version))
+        publishing.promote(root, str(version), force=force)
     flag = registry_flag(registry)
     if promote or (production and production.number == version.number):
         note(f"It is production. Serve it with: gnb serve{flag}")

@@ -19,6 +19,7 @@ from app.errors import UserError
 )
 @options.description
 @options.promote
+@options.force
 @options.registry
 @options.as_json
 def command(
@@ -28,6 +29,7 @@ def command(
     features: str | None,
     description: str,
     promote: bool,
+    force: bool,
     registry: Path | None,
     as_json: bool,
 ) -> None:
@@ -47,4 +49,4 @@ def command(
     check_name(name)
     names = [each.strip() for each in features.split(",")] if features else []
     draft = import_file(file, names, description)
-    announcing.publish(registry, name, draft, promote=promote, as_json=as_json)
+    announcing.publish(registry, name, draft, promote=promote, force=force, as_json=as_json)

@@ -23,6 +23,7 @@ registry = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 promote = click.option("--promote", is_flag=True, help="Make the new version production.")
+force = click.option("--force", is_flag=True, help="Go ahead with what would be refused as unsafe.")
 target = click.option("--target", metavar="COLUMN", help="The label.  [default: as in training]")
 description = click.option("--description", default="", help="What the model is for.")
 

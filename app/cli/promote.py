@@ -11,7 +11,7 @@ from app.cli.output import say
 @click.command("promote")
 @click.argument("reference")
 @click.option("--alias", default="production", show_default=True, help="The alias to move.")
-@click.option("--force", is_flag=True, help="Go ahead even if clients would break.")
+@options.force
 @options.registry
 def command(reference: str, alias: str, force: bool, registry: Path | None) -> None:
     """Point an alias at a version."""

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +11,6 @@ from app.cli import options
 from app.cli.output import Progress
 from app.errors import UserError
 from app.tables.options import ReadOptions
-
-if TYPE_CHECKING:
-    from app.bayes.model import Model
 
 
 def _priors(text: str) -> dict[str, float] | str:
@@ -110,6 +106,7 @@ def _columns(flag: str, help: str) -> Callable[[options.Command], options.Comman
 )
 @options.reading
 @options.promote
+@options.force
 @options.registry
 @options.as_json
 def command(
@@ -118,6 +115,7 @@ def command(
     description: str,
     reading: ReadOptions,
     promote: bool,
+    force: bool,
     registry: Path | None,
     as_json: bool,
     **choices: Any,
@@ -127,6 +125,7 @@ def command(
     from concurrent.futures import ThreadPoolExecutor
 
     from app.cli import announcing
+    from app.registry import location, store
     from app.registry.reference import check_name, name_from
     from app.tables.reading import open_table
     from app.training.drafting import Origin
@@ -142,25 +141,17 @@ def command(
     chosen = (
         name_from(Path(file.name.removesuffix(".gz")).stem) if name is None else check_name(name)
     )
+    current = store.production(location.for_publishing(registry), chosen)
+    class_order = current.artifact.model.classes if current else ()
     wanted = [] if recipe.target.isdecimal() or recipe.target == "last" else [recipe.target]
     with ThreadPoolExecutor(1) as aside, open_table(file, wanted, reading) as table:
         origin = aside.submit(Origin.of, file)  # hashing a large file takes seconds
-        with for_training(table, recipe, progress) as data:
-            if name is None:
-                _check_same_model(registry, chosen, data.blank)
+        with for_training(table, recipe, progress, class_order) as data:
+            # A file's name may be an existing model's by chance.
+            if name is None and current and {*current.artifact.model.names} != {*data.blank.names}:
+                raise UserError(
+                    f"There is already a model named {chosen}, with other features. Give this one "
+                    f"another --name, or pass --name {chosen} to add a version to it."
+                )
             draft = train(data, recipe, origin.result(), description, progress)
-    announcing.publish(registry, chosen, draft, promote=promote, as_json=as_json)
-
-
-def _check_same_model(registry: Path | None, name: str, blank: "Model") -> None:
-    """A file's name may be an existing model's by chance."""
-    from app.registry import location, store
-
-    existing = None
-    with suppress(UserError, OSError):
-        existing = store.open_version(location.for_publishing(registry), name)
-    if existing and set(existing.artifact.model.names) != set(blank.names):
-        raise UserError(
-            f"There is already a model named {name}, with other features. Give this one another "
-            f"--name, or pass --name {name} to add a version to it."
-        )
+    announcing.publish(registry, chosen, draft, promote=promote, force=force, as_json=as_json)

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from app.cli import options
-from app.cli.output import note, say
+from app.cli.output import say
+from app.errors import UserError
 from app.tables.options import ReadOptions
 
 
@@ -15,6 +16,7 @@ from app.tables.options import ReadOptions
 @options.target
 @options.reading
 @options.promote
+@options.force
 @options.registry
 @options.as_json
 def command(
@@ -23,6 +25,7 @@ def command(
     target: str | None,
     reading: ReadOptions,
     promote: bool,
+    force: bool,
     registry: Path | None,
     as_json: bool,
 ) -> None:
@@ -35,12 +38,15 @@ def command(
     from app.cli.labelled import labelled_rows
     from app.registry import location, store
     from app.training.drafting import Origin
-    from app.training.update import evaluate, update
+    from app.training.update import evaluate, learned_checksums, update
 
     version = store.open_version(location.for_changing(registry), reference)
     origin = Origin.of(file)
-    if origin.checksum and origin.checksum == version.artifact.provenance.data_checksum:
-        note(f"{version} was made from this very file, so its rows will now count twice.")
+    if origin.checksum in learned_checksums(version) and not force:
+        raise UserError(
+            f"{version} has already learned the rows of {file.name}, and they would count twice. "
+            "Give it a file of new rows only, or insist with --force."
+        )
     with labelled_rows(version, file, target, reading) as data:
         before = evaluate(version, data)
         draft = update(version, data, origin)
@@ -50,5 +56,5 @@ def command(
         say()
     scores = msgspec.to_builtins(before)
     announcing.publish(
-        registry, version.name, draft, promote=promote, as_json=as_json, before=scores
+        registry, version.name, draft, promote=promote, force=force, as_json=as_json, before=scores
     )

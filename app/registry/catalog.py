@@ -1,7 +1,5 @@
-"""What is loaded: a view of the registry that follows it, and outlives its bad moments."""
+"""What is served: a view of the registry that follows it, and outlives its bad moments."""
 
-import logging
-import os
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -10,14 +8,11 @@ from typing import Any
 
 from app.errors import Damaged
 from app.registry import files, location, store
+from app.registry.loaded import Attempt, LoadedVersions
 from app.registry.reference import PRODUCTION, Reference, no_such_model, resolve
 from app.registry.store import Version
 
-FORGET_AFTER_SECONDS = 30  # how long a model outlives its folder, in case that is being replaced
-
-log = logging.getLogger("gnb")
-
-Stamp = tuple[int, ...]
+FORGET_AFTER_SECONDS = 30  # how long what is served outlives its folder, which may be on its way
 
 
 @dataclass(frozen=True)
@@ -27,16 +22,11 @@ class Entry:
     versions: list[int] = field(default_factory=list)
     aliases: dict[str, int] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)  # by alias or file name
-    gone_since: float | None = None
+    gone_since: float | None = None  # when a folder that is still served went missing
 
-
-@dataclass(frozen=True)
-class _Attempt:
-    """The last try at loading a version."""
-
-    stamp: Stamp
-    version: Version | None
-    problem: str | None
+    def has_waited(self) -> bool:
+        now = time.monotonic()
+        return now - (self.gone_since or now) >= FORGET_AFTER_SECONDS
 
 
 class Catalog:
@@ -46,23 +36,40 @@ class Catalog:
         self.root = location.for_reading(named)
         self.entries: dict[str, Entry] = {}
         self.generation = 0  # rises whenever a reference may have changed its meaning
-        self.failures = 0
         self._awaits_default = self.root != location.for_publishing(named)
-        self._attempts: dict[tuple[str, int], _Attempt] = {}
-        self._stamps: dict[str, list[Stamp]] = {}
+        self._loaded = LoadedVersions()
+        self._stamps: dict[str, list[files.Stamp | None]] = {}
         self._resolved: dict[str, Version] = {}
         self._refreshing = threading.Lock()
         self.refresh()
+
+    @property
+    def failures(self) -> int:
+        return self._loaded.failures
 
     def get(self, text: str) -> Version:
         """Return the version that a reference means. Raises `NotFound` or `Damaged`."""
         resolved = self._resolved
         if text not in resolved:
-            resolved[text] = self._resolve(Reference.parse(text))
+            reference = Reference.parse(text)
+            resolved[text] = version = self.peek(reference)
+            if reference.is_direct:
+                self._loaded.note_use((version.name, version.number))
         return resolved[text]
 
+    def peek(self, reference: Reference) -> Version:
+        """As `get`, but it does not count as a use that keeps the version loaded."""
+        entry = self._entry(reference.name)
+        unknown = not entry.versions or not (reference.is_direct or reference.tag in entry.aliases)
+        if unknown and (why := entry.problems.get(files.JOBLIB, entry.problems.get(store.ALIASES))):
+            raise Damaged(why)
+        attempt = self._load(reference.name, resolve(reference, entry.versions, entry.aliases))
+        if attempt.version is None:
+            raise Damaged(attempt.problem)
+        return attempt.version
+
     def loaded(self) -> list[Version]:
-        return [each.version for each in self._attempts.copy().values() if each.version]
+        return [each.version for each in self._loaded.attempts.copy().values() if each.version]
 
     def ready(self) -> bool:
         """Say whether any version of any model can be served."""
@@ -99,17 +106,21 @@ class Catalog:
                 return
             if not names:
                 return  # an unmounted volume looks like an empty folder
-            before = self._attempts.copy()
+            before = self._loaded.attempts.copy()
             scanned = {name: self._scan(name) for name in sorted({*names, *self.entries})}
             entries = {name: entry for name, entry in scanned.items() if entry}
-            for name, number in before:
+            self._stamps = {name: each for name, each in self._stamps.items() if name in entries}
+            aliased = {(name, n) for name, each in entries.items() for n in each.aliases.values()}
+            for (name, number), attempt in before.items():
                 if name not in entries or number not in entries[name].versions:
-                    self._attempts.pop((name, number), None)
-                elif before[name, number].version or before[name, number].problem:
-                    self._load(name, number)
-            if entries != self.entries or before != self._attempts:
-                self.entries, self._resolved = entries, {}
-                self.generation += 1
+                    self._loaded.forget((name, number))
+                elif attempt.version or attempt.problem:
+                    self._check(name, number)
+            self._loaded.unload_unused(aliased)
+            changed = entries != self.entries or before != self._loaded.attempts
+            # Resolving each reference afresh is also how its use is noticed.
+            self.entries, self._resolved = entries, {}
+            self.generation += changed
 
     def _entry(self, name: str) -> Entry:
         entries = self.entries
@@ -117,22 +128,12 @@ class Catalog:
             raise no_such_model(name, entries)
         return entries[name]
 
-    def _resolve(self, reference: Reference) -> Version:
-        entry = self._entry(reference.name)
-        unknown = not entry.versions or not (reference.is_direct or reference.tag in entry.aliases)
-        if unknown and (why := entry.problems.get(files.JOBLIB, entry.problems.get(store.ALIASES))):
-            raise Damaged(why)
-        attempt = self._load(reference.name, resolve(reference, entry.versions, entry.aliases))
-        if attempt.version is None:
-            raise Damaged(attempt.problem)
-        return attempt.version
-
     def _scan(self, name: str) -> Entry | None:
         old = self.entries.get(name, Entry())
         folder = f"{self.root}/{name}"
-        stamps = [_stamp(folder), _stamp(f"{folder}/{store.ALIASES}")]
+        stamps = [files.stamp(folder), files.stamp(f"{folder}/{store.ALIASES}")]
         # A folder's time may be too coarse to show a change made just after the last look.
-        settled = all(stamp and time.time_ns() - stamp[0] > 3e9 for stamp in stamps)
+        settled = all(stamp and time.time_ns() - stamp.changed_ns > 3e9 for stamp in stamps)
         if settled and old.versions and not old.problems and stamps == self._stamps.get(name):
             return old
         self._stamps[name] = stamps if settled else []
@@ -144,62 +145,57 @@ class Catalog:
             return self._with_versions(name, old, found)
         if found.stray_pickle and not old.versions:
             return Entry(problems={files.JOBLIB: files.import_advice(f"{name}/{files.JOBLIB}")})
+        if not old.versions or old.has_waited():
+            return None
         since = old.gone_since or time.monotonic()
-        if old.versions and time.monotonic() - since < FORGET_AFTER_SECONDS:
-            return replace(old, gone_since=since, problems={name: f"The folder {name} is gone."})
-        return None
+        return replace(old, gone_since=since, problems={name: f"The folder {name} is gone."})
 
     def _with_versions(self, name: str, old: Entry, found: store.Listing) -> Entry:
-        held = [n for n in old.versions if n not in found.deleted and self._holds(name, n)]
-        versions = sorted({*found.versions, *held})
+        aliases, problems = self._aliases(name, old, found)
+        gone = {
+            number
+            for number in aliases.values()
+            if number not in found.versions and self._loaded.holds((name, number))
+        }
+        if not gone:
+            return Entry(found.versions, aliases, problems)
+        if old.has_waited():
+            for number in gone:
+                self._loaded.forget((name, number))
+            return self._with_versions(name, old, found)
+        problems |= {str(number): f"The folder {name}/{number} is gone." for number in gone}
+        since = old.gone_since or time.monotonic()
+        return Entry(sorted({*found.versions, *gone}), aliases, problems, since)
+
+    def _aliases(
+        self, name: str, old: Entry, found: store.Listing
+    ) -> tuple[dict[str, int], dict[str, str]]:
+        """Return the version that each alias is to serve, and what is wrong with any."""
+        for number in set(found.deleted) - set(found.versions):
+            self._loaded.forget((name, number))
         try:
             wanted = store.read_aliases(self.root, name).aliases
         except Damaged as problem:
-            why = str(problem)
-            if not old.aliases and not any(self._load(name, n).version for n in versions[::-1]):
-                why = str(self._load(name, versions[-1]).problem)
-            return Entry(versions, old.aliases, {store.ALIASES: why})
+            why, newest_first = str(problem), found.versions[::-1]
+            if not old.aliases and all(self._check(name, number) for number in newest_first):
+                why = str(self._check(name, newest_first[0]))
+            return old.aliases, {store.ALIASES: why}
         aliases, problems = dict(wanted), {}
         for alias, number in wanted.items():
             attempt = self._load(name, number)
             if attempt.version is None:
                 problems[alias] = str(attempt.problem)
-                if self._holds(name, serving := old.aliases.get(alias, 0)) and serving in versions:
+                if self._loaded.holds((name, serving := old.aliases.get(alias, 0))):
                     aliases[alias] = serving
                     problems[alias] += f" {alias} stays on version {serving} until then."
         if PRODUCTION not in aliases:
             problems[PRODUCTION] = f"No version is production. Run: gnb promote {name}@VERSION"
-        return Entry(versions, aliases, problems)
-
-    def _holds(self, name: str, number: int) -> bool:
-        attempt = self._attempts.get((name, number))
-        return attempt is not None and attempt.version is not None
+        return aliases, problems
 
     def _check(self, name: str, number: int) -> str | None:
-        """Return what is wrong with a version, without keeping it in memory."""
-        return self._load(name, number, keep=self._holds(name, number)).problem
+        """Return what is wrong with a version, without bringing it into memory to stay."""
+        key = name, number
+        return self._loaded.load(self.root, key, keep=self._loaded.holds(key)).problem
 
-    def _load(self, name: str, number: int, *, keep: bool = True) -> _Attempt:
-        """Load a version unless its file is as it was. What was loaded outlives a damaged file."""
-        stamp = _stamp(f"{self.root}/{name}/{number}/{files.MODEL}")
-        last = self._attempts.get((name, number))
-        if last and last.stamp == stamp and not last.problem and (last.version or not keep):
-            return last
-        try:
-            version = store.load(self.root, name, number)
-            attempt = _Attempt(stamp, version if keep else None, None)
-        except Damaged as problem:
-            attempt = _Attempt(stamp, last.version if last else None, str(problem))
-            if last is None or last.problem != attempt.problem:
-                self.failures += 1
-                log.warning("%s@%d cannot be loaded: %s", name, number, problem)
-        self._attempts[name, number] = attempt
-        return attempt
-
-
-def _stamp(path: str) -> Stamp:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (polled, and Path objects are slow)
-    except OSError:
-        return ()
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+    def _load(self, name: str, number: int) -> Attempt:
+        return self._loaded.load(self.root, (name, number))

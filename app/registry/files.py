@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -18,6 +18,23 @@ MODEL, SUMMARY, JOBLIB = "model.json", "summary.json", "model.joblib"
 _ADVICE = "Restore it from a copy, or publish a new version."
 
 Record = TypeVar("Record")
+
+
+class Stamp(NamedTuple):
+    """What shows that a file has changed, without reading it."""
+
+    changed_ns: int
+    modified_ns: int
+    size: int
+    inode: int
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (polled, and Path objects are slow)
+    except OSError:
+        return None
+    return Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
 
 
 def checksum(content: Any) -> str:

@@ -1,13 +1,15 @@
 """Which folder is the registry."""
 
+import re
 from pathlib import Path
 
-from app.errors import NotFound
+from app.errors import NotFound, UserError
 
 DEFAULT = Path("models")
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel has the examples inside the package; a checkout has them beside it.
 PACKAGED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(/|$)")  # a path keeps one slash of s3://
 
 
 def for_reading(named: Path | None) -> Path:
@@ -26,4 +28,11 @@ def for_changing(named: Path | None) -> Path:
 
 
 def for_publishing(named: Path | None) -> Path:
-    return DEFAULT if named is None else named
+    if named is None:
+        return DEFAULT
+    if _URL.match(named.as_posix()):
+        raise UserError(
+            f"A registry is a folder, and {named.parts[0]}// starts a URL. Mount the storage, "
+            "or use a local folder and sync it."
+        )
+    return named.expanduser()  # no shell does that in --registry=~/models, or in a .env file

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from app.errors import Damaged, UserError, listing
 from app.registry import files, store
-from app.registry.compatibility import breaking_changes
+from app.registry.compatibility import breaking_changes, still_ignoring
 from app.registry.records import Artifact, Summary
 from app.registry.reference import PRODUCTION, Reference, check_name
 from app.registry.store import ALIASES, DELETED, Aliases
@@ -36,7 +36,7 @@ def publish(root: Path, name: str, draft: Draft) -> int:
         aside = folder / ".publishing"
         shutil.rmtree(aside, ignore_errors=True)  # left by a publisher that was killed
         try:
-            _write_version(aside, draft)
+            _write_version(aside, draft, store.production(root, name))
             files.verify(aside)
             if not _has_been_published(folder, found.versions):
                 # Before the rename: a kill between the two must not leave a first version unnamed.
@@ -53,7 +53,8 @@ def _has_been_published(folder: Path, versions: list[int]) -> bool:
     return named or any((folder / str(number) / files.MODEL).exists() for number in versions)
 
 
-def _write_version(folder: Path, draft: Draft) -> None:
+def _write_version(folder: Path, draft: Draft, current: store.Version | None) -> None:
+    artifact = still_ignoring(current.artifact, draft.artifact) if current else draft.artifact
     folder.mkdir()
     checksums = {}
     if draft.summary:
@@ -62,7 +63,7 @@ def _write_version(folder: Path, draft: Draft) -> None:
     if draft.joblib:
         files.write(folder / files.JOBLIB, draft.joblib)
         checksums[files.JOBLIB] = files.file_checksum(folder / files.JOBLIB)
-    files.write_artifact(folder, replace(draft.artifact, files=checksums))
+    files.write_artifact(folder, replace(artifact, files=checksums))
 
 
 def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool = False) -> int:
@@ -87,7 +88,7 @@ def _check_replacement(folder: Path, old: int, number: int, artifact: Artifact) 
         replaced, _ = files.read_artifact(folder / str(old))
     except Damaged:
         return  # replacing a damaged version is the way out, and there is nothing to compare with
-    if changes := breaking_changes(replaced.model, artifact.model):
+    if changes := breaking_changes(replaced, artifact):
         raise UserError(
             f"{folder.name}@{number} would break the clients of {folder.name}@{old}: "
             f"{'; '.join(changes)}. To go ahead: gnb promote {folder.name}@{number} --force"
@@ -132,11 +133,28 @@ def delete(root: Path, reference: str) -> None:
                 f"{reference} is {listing(named)}. Promote another version first, or "
                 f"remove an alias other than production with: gnb unalias {name}@ALIAS"
             )
-        aside = folder / ".deleting"
-        shutil.rmtree(aside, ignore_errors=True)
-        files.write(folder / f"{number}{DELETED}", b"This number is never used again.\n")
-        _rename(folder / str(number), aside)
-        shutil.rmtree(aside)
+        # One rename both removes the version and retires its number, and needs no free space.
+        retired = folder / f"{number}{DELETED}"
+        if (
+            retired.is_dir() and not retired.is_symlink()
+        ):  # a restored backup may have brought the version back beside it
+            _empty(retired)
+        else:
+            retired.unlink(missing_ok=True)
+        _rename(folder / str(number), retired)
+        with suppress(OSError):
+            if retired.is_symlink():  # its files are somebody else's
+                return
+            _empty(retired)
+            (retired / "never-used-again").touch()  # git and object stores drop an empty folder
+
+
+def _empty(folder: Path) -> None:
+    for path in list(folder.iterdir()):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 @contextmanager
@@ -172,7 +190,8 @@ def _write_aliases(folder: Path, aliases: Aliases) -> None:
 def _rename(source: Path, target: Path) -> None:
     """Rename, and wait until the disk has it."""
     source.replace(target)
-    if os.name == "posix":
+    # The change is made, so it is no failure if a folder cannot be synced, as on Windows.
+    with suppress(OSError):
         descriptor = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(descriptor)

@@ -49,6 +49,7 @@ class Provenance(Struct, kw_only=True, frozen=True):
     options: dict[str, Any]
     libraries: dict[str, str]
     updated_from: int | None = None
+    earlier_checksums: list[str] = []  # of the files that it had learned before this one
 
 
 class Artifact(Struct, kw_only=True, frozen=True):
@@ -63,6 +64,13 @@ class Artifact(Struct, kw_only=True, frozen=True):
     provenance: Provenance
     no_joblib: str | None = None  # why there is no model.joblib
     files: dict[str, str] = {}  # the checksums of the version's other files
+
+    @property
+    def ignored_keys(self) -> list[str]:
+        """The columns that an observation may hold beside the features."""
+        features = set(self.model.names)
+        named = dict.fromkeys([*self.model.ignored, self.target])
+        return [name for name in named if name and name not in features]
 
     @property
     def layouts(self) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """What is on disk: a registry's models, versions and aliases. Reads only."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from app.bayes.scoring import Scorer
-from app.errors import Damaged
+from app.errors import Damaged, UserError
 from app.registry import files
 from app.registry.records import Artifact, Summary
 from app.registry.reference import (
@@ -40,14 +40,23 @@ class Version:
     folder: Path
     artifact: Artifact
     scorer: Scorer
+    _summary_faults: dict[files.Stamp, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.number}"
 
     @cached_property
     def summary(self) -> Summary | None:
-        """Read on first use. Raises `Damaged`."""
-        return files.read_summary(self.folder, self.artifact)
+        """Read on first use. Raises `Damaged`, and parses a damaged file only once."""
+        stamp = files.stamp(self.folder / files.SUMMARY)
+        if stamp in self._summary_faults:
+            raise Damaged(self._summary_faults[stamp])
+        try:
+            return files.read_summary(self.folder, self.artifact)
+        except Damaged as problem:
+            if stamp and not isinstance(problem.__cause__, OSError):
+                self._summary_faults[stamp] = str(problem)
+            raise
 
 
 @dataclass(frozen=True)
@@ -112,3 +121,11 @@ def load(root: Path, name: str, number: int) -> Version:
 
 def open_version(root: Path, reference: str) -> Version:
     return load(root, *locate(root, reference))
+
+
+def production(root: Path, name: str) -> Version | None:
+    """Return the version that a model's clients use now, if there is a sound one."""
+    try:
+        return open_version(root, name)
+    except (UserError, OSError):
+        return None

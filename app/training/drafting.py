@@ -30,9 +30,7 @@ class Origin(NamedTuple):
         return cls(path.name, files.file_checksum(path) if path.is_file() else "")
 
 
-def provenance(
-    origin: Origin, rows: int, options: dict[str, Any], updated_from: int | None = None
-) -> Provenance:
+def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance:
     libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "joblib")}
     return Provenance(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -45,7 +43,6 @@ def provenance(
             "python": platform.python_version(),
             **libraries,
         },
-        updated_from=updated_from,
     )
 
 

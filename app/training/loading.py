@@ -1,6 +1,6 @@
 """A labelled table made ready to learn from: features chosen, classes and categories sorted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -41,7 +41,10 @@ class _Recoding:
 
 
 @contextmanager
-def for_training(table: Table, recipe: Recipe, progress: Progress) -> Iterator[Dataset]:
+def for_training(
+    table: Table, recipe: Recipe, progress: Progress, class_order: Sequence[Label] = ()
+) -> Iterator[Dataset]:
+    """`class_order` is that of an earlier version, whose clients may go by position."""
     target = table.find(recipe.target)
     planned = planning.by_recipe(table, target, recipe)
     survey = Survey(table, target, Vocabulary(recipe.missing), planned, recipe.missing, _ADVICE)
@@ -52,7 +55,7 @@ def for_training(table: Table, recipe: Recipe, progress: Progress) -> Iterator[D
         words = survey.labels.words
         labels.check_classes(table.names[target], words, survey.labels.rows, forced=forced)
         _judge(survey, spool)
-        yield _dataset(survey, spool, labels.typed(words))
+        yield _dataset(survey, spool, labels.typed(words), class_order)
 
 
 @contextmanager
@@ -63,7 +66,8 @@ def for_model(table: Table, model: Model, target: str, progress: Progress) -> It
     if survey.target in (column.position for column in planned):
         raise BadTable(f"{target!r} is one of the model's features, not its label. Check --target.")
     with _surveyed(survey, 0, progress) as spool:
-        yield _dataset(survey, spool, labels.extended(model.classes, known.words, known.rows))
+        seen = labels.extended(model.classes, known.words, known.rows)
+        yield _dataset(survey, spool, seen, model.classes)
 
 
 @contextmanager
@@ -100,10 +104,11 @@ def _judge(survey: Survey, spool: Spool) -> None:
         )
 
 
-def _dataset(survey: Survey, spool: Spool, seen: list[Label]) -> Dataset:
+def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[Label]) -> Dataset:
     kept = [at for at, column in enumerate(survey.columns) if not column.left_out]
     features = [_feature(survey.columns[at]) for at in kept]
-    classes = sorted(seen)
+    positions = {label: position for position, label in enumerate(order)}
+    classes = sorted(seen, key=lambda label: (positions.get(label, len(order)), label))
     size = len(classes) * sum(len(getattr(feature, "categories", "1")) for feature in features)
     if size > MAX_PARAMETERS:
         raise BadTable(

@@ -8,7 +8,8 @@ from app.bayes.categorical import Categorical, Recoding
 from app.bayes.gaussian import Gaussian
 from app.bayes.model import Feature, with_classes
 from app.bayes.scoring import Scorer, outlier_limit
-from app.errors import UserError, listing
+from app.errors import Damaged, UserError, listing
+from app.registry import store
 from app.registry.publishing import Draft
 from app.registry.records import Scores
 from app.registry.store import Version
@@ -49,6 +50,20 @@ def strangers(version: Version, data: Dataset) -> list[str]:
     )
 
 
+def learned_checksums(version: Version) -> list[str]:
+    """Return the checksum of each file whose rows a version holds, oldest first."""
+    checksums: list[str] = []
+    while True:
+        made = version.artifact.provenance
+        checksums[:0] = filter(None, [*made.earlier_checksums, made.data_checksum])
+        if made.earlier_checksums or not 0 < (made.updated_from or 0) < version.number:
+            return checksums
+        try:  # versions that 0.1.0 wrote name only the one that they came from
+            version = store.load(version.folder.parents[1], version.name, made.updated_from or 0)
+        except Damaged:
+            return checksums
+
+
 def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
     artifact, old = version.artifact, version.artifact.model
     recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
@@ -78,8 +93,10 @@ def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
         model=model,
         metrics=metrics,
         notes=[*data.notes, *_notes(version, recipe, new_classes)],
-        provenance=drafting.provenance(
-            origin, rows + data.size, artifact.provenance.options, version.number
+        provenance=replace(
+            drafting.provenance(origin, rows + data.size, artifact.provenance.options),
+            updated_from=version.number,
+            earlier_checksums=learned_checksums(version),
         ),
     )
     return drafting.draft(updated, summary, data.sample.values)

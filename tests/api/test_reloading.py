@@ -4,11 +4,14 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx2
 import pytest
 
-from app.registry import catalog, files
+from app.errors import Damaged
+from app.registry import catalog, files, loaded
+from tests.api.watching import total
 from tests.support import SETOSA, birds, probabilities, serving, wait_until
 
 PATIENT = [2, 140, 70, 30, 120, 33, 0.5, 40]
@@ -190,3 +193,85 @@ def test_old_versions_load_on_first_use_and_a_removed_model_is_forgotten(example
     monkeypatch.setattr(catalog, "FORGET_AFTER_SECONDS", 0)
     view.refresh()
     assert sorted(map(str, view.loaded())) == ["asthma@1", "iris@1"]
+
+
+def add_versions(examples, last):
+    for number in range(2, last + 1):
+        shutil.copytree(examples.path / "iris/1", examples.path / f"iris/{number}")
+
+
+def loaded_numbers(view):
+    return sorted(version.number for version in view.loaded() if version.name == "iris")
+
+
+def test_a_model_that_is_removed_and_trained_anew_is_served_as_a_fresh_server_would(examples, live):
+    examples.run("promote", "diabetes@2")
+    wait_until(lambda: served(live) == served(live, "diabetes@latest") == 2)
+
+    shutil.rmtree(examples.path / "diabetes")
+    examples.train("diabetes", *birds(), "--method", "plain")
+
+    wait_until(lambda: live.get("/model/diabetes@latest").json().get("target") == "species")
+    assert (served(live, "diabetes@2"), live.get("/model/diabetes").json()["versions"]) == (
+        404,
+        [1],
+    )
+
+
+def test_an_aliased_version_outlives_its_folder_only_for_a_while(examples, monkeypatch):
+    examples.run("promote", "diabetes@2")
+    view = catalog.Catalog(examples.path)
+
+    shutil.rmtree(examples.path / "diabetes/2")
+    view.refresh()
+    assert view.get("diabetes").number == 2 and "is gone" in view.entries["diabetes"].problems["2"]
+    monkeypatch.setattr(catalog, "FORGET_AFTER_SECONDS", 1e-9)
+    view.refresh()
+
+    assert view.describe_all() == catalog.Catalog(examples.path).describe_all()
+    assert view.get("diabetes@latest").number == 1
+
+
+def test_promoted_versions_are_unloaded_and_their_totals_stay(examples, live):
+    add_versions(examples, 10)
+
+    for number in range(1, 11):
+        examples.run("promote", f"iris@{number}")
+        wait_until(lambda n=number: live.ask("iris", SETOSA)["version"] == n)
+        assert total(live, "gnb_predictions_total", model="iris", version=str(number)) > 0
+
+    wait_until(lambda: total(live, "gnb_version_loaded", model="iris") == 1 + loaded.IDLE_VERSIONS)
+    assert total(live, "gnb_predictions_total", model="iris", version="1") > 0
+    assert total(live, "gnb_drift_window_rows", model="iris", version="1") == 0
+    assert live.ask("iris@1", SETOSA)["prediction"] == "setosa"
+
+
+def test_versions_in_use_stay_loaded_within_a_bound(examples, monkeypatch):
+    add_versions(examples, 50)
+    view = catalog.Catalog(examples.path)
+
+    for number in range(50, 1, -1):
+        view.get(f"iris@{number}")
+    view.refresh()
+    assert loaded_numbers(view) == list(range(1, 34))
+    monkeypatch.setattr(loaded, "IN_USE_SECONDS", 0)
+    view.refresh()
+    assert loaded_numbers(view) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("name", ["model.json", "summary.json"])
+def test_a_damaged_file_is_parsed_again_only_when_it_changes(examples, monkeypatch, name):
+    view, parsed = catalog.Catalog(examples.path), []
+    version, path = view.get("diabetes@2"), examples.path / "diabetes/2" / name
+    sound, read_json = path.read_bytes(), files.read_json
+    monkeypatch.setattr(files, "read_json", lambda *a: parsed.append(a[0]) or read_json(*a))
+
+    def use():
+        view.refresh()
+        with suppress(Damaged):
+            return version.summary and not view.describe("diabetes")["problems"]
+
+    truncate(path)
+    assert not any(use() for _ in range(5)) and parsed.count(path) == 1
+    path.write_bytes(sound)
+    assert use()

@@ -1,10 +1,15 @@
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from app.api.server import _listen
+from app.settings import Settings
 from tests.support import GNB, SETOSA, birds, environment, running, wait_until, write_csv
 
 
@@ -114,3 +119,42 @@ def test_help_loads_no_heavy_library():
     check = "import sys, app.cli; print({'numpy', 'pydantic', 'pyarrow'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("command", [["examples"], ["list"], ["serve"], ["promote", "iris@1"]])
+def test_a_url_is_no_registry(tmp_path, command):
+    by_flag = gnb(*command, "--registry", "s3://bucket/models", cwd=tmp_path)
+    by_variable = gnb(*command, cwd=tmp_path, registry="gs://bucket")
+
+    assert "s3:// starts a URL" in by_flag.stderr and "gs:// starts a URL" in by_variable.stderr
+    assert by_flag.returncode == by_variable.returncode == 1 and not list(tmp_path.iterdir())
+
+
+def test_a_tilde_in_the_registry_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    file = write_csv(tmp_path / "birds.csv", *birds(30))
+
+    gnb("train", file, "--target", "species", "--registry=~/models", cwd=tmp_path)
+
+    assert (tmp_path / "home/models/birds/1").is_dir()
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="there is no IPv6")
+def test_listening_on_all_ipv6_addresses_includes_ipv4():
+    with _listen(Settings(host="::", port=0, api_keys="k")) as listener:
+        socket.create_connection(("127.0.0.1", listener.getsockname()[1])).close()
+
+
+@pytest.mark.parametrize("as_pid_1", [False, True])
+def test_sigterm_ends_a_command_and_leaves_no_half_written_file(tmp_path, as_pid_1):
+    prefix = ["unshare", "--pid", "--fork", "--kill-child"] * as_pid_1
+    if as_pid_1 and subprocess.run(f"{' '.join(prefix)} true", shell=True).returncode:
+        pytest.skip("a PID namespace cannot be made here")
+    command = [*prefix, GNB, "predict", "iris", "/dev/stdin", "-o", "out.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment(), stdin=subprocess.PIPE) as run:
+        wait_until(lambda: list(tmp_path.iterdir()))
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
+
+        os.kill(int(children.read_text()) if as_pid_1 else run.pid, signal.SIGTERM)
+
+        assert run.wait(20) == 143 and not list(tmp_path.iterdir())

@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from app.errors import UserError
 from app.registry import files, publishing, store
-from tests.support import birds
+from tests.support import birds, serving, write_csv
 
 # Publishes a copy of iris@1, and dies at the given call that touches the disk.
 PUBLISHER = """
@@ -182,3 +183,86 @@ def test_damaged_aliases_are_not_overwritten_until_the_user_removes_them(example
     examples.run("promote", "diabetes@2")
 
     assert json.loads(path.read_text())["aliases"] == {"production": 2}
+
+
+def loans(labels, **more):
+    """Return the header and rows of a table in which the labels take turns."""
+    rows = [
+        [*(at * step for step in more.values()), at % 5 + at % len(labels) * 3, label]
+        for at, label in enumerate(labels * 20)
+    ]
+    return [*more, "score", "status"], rows
+
+
+@pytest.mark.parametrize(
+    ("labels", "difference"),
+    [
+        (["default", "paid"], "new class 'default', 'paid'; it no longer has the class 'bad'"),
+        (["bad", "good", "Bad loan"], "new class 'Bad loan'"),
+    ],
+)
+def test_other_classes_need_force(registry, tmp_path, labels, difference):
+    registry.train("m", *loans(["bad", "good"]))
+    again = "train", write_csv(tmp_path / "m.csv", *loans(labels)), "--target", "last", "--promote"
+
+    assert difference in registry.refused(*again)
+    assert aliases(registry, "m") == {"production": 1}
+    registry.run(*again, "--force")
+    assert aliases(registry, "m") == {"production": 3}
+
+
+def test_classes_in_another_order_need_force(examples):
+    draft = draft_of(examples)
+    model = replace(draft.artifact.model, classes=draft.artifact.model.classes[::-1])
+    publishing.publish(
+        examples.path, "iris", publishing.Draft(replace(draft.artifact, model=model))
+    )
+
+    assert "classes are in another order" in examples.refused("promote", "iris@2")
+
+
+def test_a_retrained_version_keeps_its_classes_order_with_new_ones_last(examples):
+    examples.train("diabetes", *loans(["diabetes", "borderline", "no_diabetes"]))
+
+    classes = examples.version("diabetes@3").artifact.model.classes
+    assert classes == ("no_diabetes", "diabetes", "borderline")
+    assert examples.predict("diabetes@3", [0])[0]["prediction"] == "diabetes"
+
+
+def test_what_a_version_ignored_stays_ignored_or_promotion_says_so(registry):
+    registry.train("m", *loans(["bad", "good"]))
+    registry.train("m", *loans(["bad", "good"], id=1), "--promote")
+    registry.train("m", ["score", "outcome"], loans(["bad", "good"])[1], "--promote")
+
+    with serving(registry.path) as server:
+        assert server.ask("m", {"id": 7, "score": 1, "status": "?"})["version"] == 3
+    assert "no longer ignores id" in registry.refused("promote", "m@1")
+
+
+def test_a_lost_missing_marker_needs_force(registry):
+    registry.train("m", *loans(["bad", "good"]), "--missing", "-999")
+    registry.train("m", *loans(["bad", "good"]))
+
+    assert "in score, -999 no longer means not measured" in registry.refused("promote", "m@2")
+
+
+@pytest.mark.parametrize("fails", ["fsync", "replace", "utime"])
+def test_deleting_on_a_full_disk_is_all_or_nothing(examples, monkeypatch, fails):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, fails, full)
+    deleted = examples.attempt("delete", "diabetes@2").exit_code == 0
+
+    found = store.list_model(examples.path, "diabetes")
+    assert deleted == (fails != "replace")
+    assert (found.versions, found.deleted) == (([1], [2]) if deleted else ([1, 2], []))
+
+
+def test_a_version_beside_its_own_marker_can_be_deleted(examples):
+    (examples.path / "diabetes/2.deleted").write_text("")
+
+    examples.run("delete", "diabetes@2")
+
+    assert store.list_model(examples.path, "diabetes").versions == [1]
+    assert not list(examples.path.glob("diabetes/2.deleted/*.json"))

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.support import birds, write_csv
+from app.registry import files
+from tests.support import birds, serving, write_csv
 
 HEADER, OLD = birds(120, seed=1)
 NEW = birds(90, seed=2)[1] + [
@@ -23,13 +24,13 @@ def assert_same_features(ours, theirs):
     "flags", [[], ["--impute", "mean"], ["--counts", "beak,wing"], ["--priors", "uniform"]]
 )
 def test_a_plain_update_equals_one_fit_on_all_rows(registry, tmp_path, flags):
-    registry.train("whole", HEADER, OLD + NEW, "--method", "plain", *flags)
     registry.train("m", HEADER, OLD, "--method", "plain", *flags)
 
     registry.run("update", "m", write_csv(tmp_path / "new.csv", HEADER, NEW))
 
-    updated, whole = (registry.version(each).artifact.model for each in ("m@2", "whole"))
-    assert updated.classes == whole.classes == ("albatross", "auk", "gull", "tern")
+    registry.train("m", HEADER, OLD + NEW, "--method", "plain", *flags)
+    updated, whole = (registry.version(each).artifact.model for each in ("m@2", "m@3"))
+    assert updated.classes == whole.classes == ("auk", "gull", "tern", "albatross")
     assert updated.class_prior == whole.class_prior
     assert_same_features(updated, whole)
 
@@ -105,3 +106,45 @@ def test_labels_of_another_type_are_refused(registry, tmp_path):
     )
 
     assert "another type" in message
+
+
+def test_an_update_keeps_probabilities_in_their_places(examples, tmp_path):
+    healthy, names = (
+        [1, 85, 66, 29, 0, 26.6, 0.35, 31],
+        examples.version("diabetes").artifact.columns,
+    )
+    rows = [[*healthy, "no_diabetes"], [6, 148, 72, 35, 0, 33.6, 0.6, 50, "diabetes"]]
+
+    examples.run("update", "diabetes", write_csv(tmp_path / "two.csv", names, rows), "--promote")
+
+    with serving(examples.path) as server:
+        path, body = "/model/diabetes{}/predict_proba/invocations", {"instances": [healthy]}
+        before, after = (server.post(path.format(tag), json=body) for tag in ("@1", ""))
+    assert after.headers["gnb-version"] == "diabetes@3"
+    assert_allclose(after.json()["predictions"], before.json()["predictions"], atol=0.01)
+
+
+def test_a_file_that_a_version_has_learned_needs_force(registry, tmp_path):
+    first, second, third = (
+        write_csv(tmp_path / f"m{seed}.csv", *birds(40, seed)) for seed in range(3)
+    )
+    registry.run("train", first, "--target", "species", "--name", "m")
+    registry.run("update", "m", second)
+    registry.run("update", "m@2", third)
+    registry.run("delete", "m@2")
+
+    for file in (first, second, third):
+        assert f"already learned the rows of {file.name}" in registry.refused("update", "m@3", file)
+    assert registry.json("update", "m@1", third)["provenance"]["rows"] == 80
+    assert registry.json("update", "m@3", third, "--force")["provenance"]["rows"] == 160
+
+
+def test_a_version_that_names_only_its_parent_knows_that_ones_file(registry, tmp_path):
+    first, second = (write_csv(tmp_path / f"m{seed}.csv", *birds(40, seed)) for seed in range(2))
+    registry.run("train", first, "--target", "species", "--name", "m")
+    registry.run("update", "m", second)
+    updated = registry.version("m@2")
+    made = msgspec.structs.replace(updated.artifact.provenance, earlier_checksums=[])
+    files.write_artifact(updated.folder, msgspec.structs.replace(updated.artifact, provenance=made))
+
+    assert "already learned" in registry.refused("update", "m@2", first)
