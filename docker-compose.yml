@@ -8,6 +8,8 @@ services:
     environment:
       # Inside a container even this machine's requests come from another address.
       GNB_PUBLIC: "true"
+      # With no keys, only localhost and these names are answered.
+      GNB_ALLOWED_HOSTS: gnb,host.docker.internal,${GNB_ALLOWED_HOSTS:-}
       GNB_API_KEYS: ${GNB_API_KEYS:-}
       GNB_WORKERS: ${GNB_WORKERS:-1}
       GNB_REGISTRY: /srv/models

@@ -1,5 +1,6 @@
 """The server's settings. Each is a GNB_* variable; docs/settings.md lists them."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,12 +11,15 @@ from app.errors import UserError
 
 
 def _split(value: Any) -> Any:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return value
+    """Take a list with commas, or as JSON, which is how other pydantic programs take one."""
+    if not isinstance(value, str):
+        return value
+    parts = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+    return [text for part in parts if (text := str(part).strip())]
 
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseSettings):
@@ -27,6 +31,9 @@ class Settings(BaseSettings):
     workers: int = Field(1, ge=1, le=256, description="How many processes serve.")
     api_keys: CommaSeparated = Field((), repr=False, description="The keys that clients may send.")
     public: bool = Field(False, description="Allow other machines in without a key.")
+    allowed_hosts: CommaSeparated = Field(
+        (), description="The names that a server with no keys answers to, beside its own."
+    )
     cors_origins: CommaSeparated = Field(
         (), description="The origins whose pages may call the API."
     )
@@ -44,6 +51,7 @@ class Settings(BaseSettings):
         gt=0,
         description="How long a request may take, from its first byte to the reply's last.",
     )
+    fast_path: bool = Field(True, description="Use our own HTTP protocol, not uvicorn's h11 one.")
     drain_seconds: int = Field(0, ge=0, description="How long to take new requests after SIGTERM.")
     poll_seconds: float = Field(0.5, gt=0, description="How often to look at the registry.")
     drift_window_rows: int = Field(
@@ -51,9 +59,7 @@ class Settings(BaseSettings):
     )
     state_dir: Path | None = Field(None, description="Where workers share their counts.")
     request_log: bool = Field(False, description="Log every request.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field(
-        "info", description="What to log."
-    )
+    log_level: LogLevel = Field("info", description="What to log.")
 
 
 def load_settings(**flags: Any) -> Settings:

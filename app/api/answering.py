@@ -12,12 +12,18 @@ from starlette.types import Receive
 
 from app.api import bodies
 from app.api.batching import Batcher
+from app.api.errors import Refusal
 from app.api.exchange import CSV, Call, Endpoint, Job, Reply
+from app.api.headers import is_compressed
 from app.api.service import Service
 from app.bayes.scoring import Prediction
 from app.errors import TooLarge
 
 MAX_INLINE_PROBABILITIES = 100_000
+LOST_BODY = (
+    "The body did not reach the application: uvicorn's default parser drops it from a request "
+    "with an Upgrade header. Run `gnb serve`, or uvicorn with --http h11."
+)
 
 Result = TypeVar("Result")
 
@@ -55,6 +61,8 @@ class Answerer:
             body = await bodies.read_rest(body, receive, declared, self.budget, self._limit)
         elif len(body) > declared:
             bodies.check_length(len(body), self._limit)
+        elif len(body) < declared:
+            raise Refusal(400, LOST_BODY)
         call = Call(body, media_type, headers, params)
         if len(body) > bodies.SMALL_BYTES:
             return await self._large(endpoint, call)
@@ -133,11 +141,10 @@ def _has_a_large_reply(job: Job) -> bool:
 
 
 def _inflated(call: Call, limit: int) -> Call:
-    headers = dict(call.headers)
-    encoding = headers.pop(b"content-encoding", b"identity")
-    if encoding == b"identity":
+    if not is_compressed(call.headers):
         return call
-    return replace(call, body=bodies.inflated(call.body, encoding, limit), headers=headers)
+    headers = {name: value for name, value in call.headers.items() if name != b"content-encoding"}
+    return replace(call, body=bodies.inflated(call.body, limit), headers=headers)
 
 
 async def _run(threads: ThreadPoolExecutor, work: Callable[..., Result], *given: object) -> Result:

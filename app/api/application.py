@@ -16,6 +16,8 @@ from app.api import logs, native, pages
 from app.api.gateway import Gateway
 from app.api.openapi import Documents
 from app.api.protocols import kserve_v1, mlflow, open_inference
+from app.api.protocols.binary import JSON_LENGTH
+from app.api.protocols.references import VERSION_HEADER
 from app.api.service import Service
 from app.registry.catalog import Catalog
 from app.settings import Settings
@@ -52,7 +54,7 @@ def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gatewa
 
 def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
     if origins := settings.cors_origins:
-        exposed = ["x-request-id", "retry-after", "gnb-version"]
+        exposed = ["x-request-id", "retry-after", VERSION_HEADER, JSON_LENGTH.decode()]
         return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
     return gateway
 

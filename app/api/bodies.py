@@ -6,12 +6,12 @@ import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
 from app.api.errors import Refusal
+from app.api.headers import media_type
 from app.errors import TooLarge
 from app.settings import Settings
 
@@ -19,7 +19,7 @@ TINY_BYTES = 16 << 10  # such a body is never turned away
 SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
 SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
 HUGE_BYTES = 8 << 20  # such a body leaves enough freed memory behind to matter
-ENCODINGS = (b"gzip", b"deflate")
+INFLATED_STEP_BYTES = 16 << 10
 
 
 class Budget:
@@ -68,18 +68,13 @@ def busy() -> Refusal:
 
 
 def check_media_type(headers: Mapping[bytes, bytes], accepted: tuple[str, ...] | None) -> str:
-    given = _media_type(headers.get(b"content-type", b"")[:200])
+    given = media_type(headers)
     if accepted is not None and given not in accepted:
         wanted = " or ".join(f"`Content-Type: {each}`" for each in accepted)
         raise Refusal(
             415, f"This route does not take {given or 'a body with no type'}. Send {wanted}."
         )
     return given
-
-
-@lru_cache(maxsize=32)
-def _media_type(header: bytes) -> str:
-    return header.partition(b";")[0].strip().lower().decode("latin-1")
 
 
 async def read_rest(
@@ -110,15 +105,21 @@ def check_length(size: int, limit: int) -> None:
         raise TooLarge(f"The body is over {limit:,} bytes. Send it in parts, or use `gnb predict`.")
 
 
-def inflated(body: bytes, encoding: bytes, limit: int) -> bytes:
-    if encoding.lower() not in ENCODINGS:
-        raise Refusal(415, "That Content-Encoding is not supported. Send gzip, deflate or none.")
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # takes either header
+def inflated(body: bytes, limit: int) -> bytes:
+    """Inflate gzip or deflate. gzip may be several members, one after another (RFC 1952)."""
+    inflater, out = None, io.BytesIO()
     try:
-        body = inflater.decompress(body, limit + 1)
+        # In steps, since the end of each member copies all the input that follows it.
+        for start in range(0, len(body), INFLATED_STEP_BYTES):
+            part = body[start : start + INFLATED_STEP_BYTES]
+            while part:
+                if inflater is None or inflater.eof:
+                    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # takes either header
+                out.write(inflater.decompress(part, limit + 1 - out.tell()))
+                check_length(out.tell(), limit)
+                part = inflater.unused_data
     except zlib.error as cause:
         raise Refusal(400, f"The body cannot be inflated ({cause}). Check its encoding.") from cause
-    check_length(len(body), limit)
-    if not inflater.eof or inflater.unused_data:
-        raise Refusal(400, "The compressed body is not one whole stream. Compress it again.")
-    return body
+    if inflater is None or not inflater.eof:
+        raise Refusal(400, "The compressed body is cut short. Compress it again.")
+    return out.getvalue()

@@ -30,6 +30,7 @@ class VersionCounts(msgspec.Struct):
     version: int
     predictions: dict[str, int] = {}  # by class
     outliers: int = 0
+    loaded: bool = True
     summary: str = ""  # the checksum of the summary whose bins the blocks use
     blocks: list[Block] = []
 

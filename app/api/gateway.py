@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.access import Access, key_needed
+from app.api.access import Access, Address, key_needed
 from app.api.answering import Answerer
 from app.api.errors import Refusal, as_refusal
 from app.api.exchange import Endpoint, Headers, Protocol, Reply, to_json
@@ -58,9 +58,12 @@ class Gateway:
         if (prefix := self._prefix or scope.get("root_path")) and path.startswith(prefix + "/"):
             scope["root_path"], path = prefix, path.removeprefix(prefix)
         request_id, (endpoint, params) = self._request_id(headers), self._find_endpoint(path)
-        reply = None
+        if b"expect" in headers or b"upgrade" in headers:
+            receive, send = _closing_unless_read(headers, receive, send)
+        # ASGI allows a list here, which could not be a key.
+        reply, server = None, scope.get("server") and tuple(scope["server"])
         try:
-            scope["admitted"] = self._access.admits(scope.get("server"), headers)
+            scope["admitted"] = self._access.admits(scope["method"], server, headers)
             if not scope["admitted"] and (endpoint or not self._is_open(path)):
                 raise key_needed()
             if endpoint is None:
@@ -86,7 +89,7 @@ class Gateway:
         url: bytes,
         headers: Mapping[bytes, bytes],
         body: bytes,
-        server: tuple[str, int | None] | None,
+        server: Address,
         send: Callable[[int, Headers, bytes], None],
     ) -> bool:
         """Take a whole, small POST if it is a valid prediction; `send` is then called soon.
@@ -96,7 +99,7 @@ class Gateway:
         started = perf_counter()
         endpoint, params = self._by_url(url) if len(url) <= MAX_REMEMBERED_URL else (None, {})
         try:
-            if endpoint is None or not self._access.admits(server, headers):
+            if endpoint is None or not self._access.admits("POST", server, headers):
                 return False
             job = self._answerer.job_at_once(endpoint, params, headers, body)
         except Exception:
@@ -191,6 +194,30 @@ class Gateway:
             for name, value in (refusal.headers or {}).items()
         ]
         return Reply(to_json(protocol.word(refusal)), status, headers=headers)
+
+
+def _closing_unless_read(
+    headers: Mapping[bytes, bytes], receive: Receive, send: Send
+) -> tuple[Receive, Send]:
+    """Close the connection after a reply that went before any of the body came.
+
+    A client that waits for `100 Continue` may never send its body, and uvicorn's default parser
+    skips one after `Upgrade`. Either way, nobody can tell where the next request starts.
+    """
+    unread = b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > 0
+
+    async def receive_and_note() -> Message:
+        nonlocal unread
+        message = await receive()
+        unread = unread and not message.get("body")
+        return message
+
+    async def send_and_close(message: Message) -> None:
+        if unread and message["type"] == "http.response.start":
+            message["headers"] = [*message["headers"], (b"connection", b"close")]
+        await send(message)
+
+    return receive_and_note, send_and_close
 
 
 def _head(reply: Reply, request_id: bytes) -> Headers:

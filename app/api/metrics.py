@@ -16,6 +16,7 @@ from app.api.drift import drift_report
 from app.api.service import Service
 from app.bayes.explanation import class_keys
 from app.errors import UserError
+from app.registry.reference import Reference
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -98,10 +99,8 @@ class _Collector(Collector):
         catalog = self._service.catalog
         loaded = {(version.name, version.number): 1 for version in catalog.loaded()}
         for counts in self._versions:  # loaded on first use, perhaps by another worker
-            if (
-                counts.model in catalog.entries
-                and counts.version in catalog.entries[counts.model].versions
-            ):
+            entry = catalog.entries.get(counts.model)
+            if counts.loaded and entry and counts.version in entry.versions:
                 loaded[counts.model, counts.version] = 1
         yield _family(
             GaugeMetricFamily, "gnb_version_loaded", "1 for each loaded version.", _VERSION, loaded
@@ -132,11 +131,11 @@ class _Collector(Collector):
 
     def _drift(self) -> Iterator[Metric]:
         reports, window = [], self._service.settings.drift_window_rows
-        for reference in dict.fromkeys(f"{c.model}@{c.version}" for c in self._versions):
+        in_use = (Reference(c.model, str(c.version)) for c in self._versions if c.loaded)
+        for reference in dict.fromkeys(in_use):
             with suppress(UserError):
-                reports.append(
-                    drift_report(self._service.catalog.get(reference), self._workers, window)
-                )
+                version = self._service.catalog.peek(reference)
+                reports.append(drift_report(version, self._workers, window))
         rows = {(report["model"], report["version"]): report["rows"] for report in reports}
         yield _family(
             GaugeMetricFamily, "gnb_drift_window_rows", "Recent rows compared.", _VERSION, rows

@@ -114,6 +114,11 @@ class Monitor:
             counts.outliers += rows.outliers
             with suppress(Damaged):  # the drift route says what is wrong with the summary
                 self._add_block(version, counts, rows.recent)
+        loaded = set(map(str, self._catalog.loaded()))
+        for reference, counts in self._versions.items():
+            counts.loaded = reference in loaded
+            if not counts.loaded:  # its totals stay, so that they never fall
+                counts.blocks = []
         totals = Counts(requests, list(self._versions.values()), self._catalog.failures)
         self._board.post(msgspec.json.encode(totals))
 

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NotRequired
 
+import msgspec
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from app.api.decoding import MAX_PARSED_BYTES, parse_json
 from app.api.errors import MAX_PROBLEMS, Invalid, Problem
-from app.api.exchange import CSV, Call, Job, Reply, to_json
+from app.api.exchange import CSV, JSON, Call, Job, Reply, to_json
+from app.api.headers import prefers
 from app.api.service import Served, Service
 from app.bayes.explanation import explain
 from app.bayes.scoring import Prediction
@@ -26,6 +28,11 @@ class Envelope(TypedDict):
     model: NotRequired[str]
     observation: NotRequired[Any]
     observations: NotRequired[Any]
+
+
+class _Batch(msgspec.Struct, forbid_unknown_fields=True):
+    observations: msgspec.Raw
+    model: msgspec.Raw | msgspec.UnsetType = msgspec.UNSET
 
 
 ENVELOPE = TypeAdapter(Envelope)
@@ -66,29 +73,44 @@ def read_explanation(service: Service, call: Call) -> Job:
 
 
 def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
-    from app.api.csv_bodies import (
-        csv_job,
-        read_csv,
-    )  # Arrow is large, and most servers never need it
+    from app.api import csv_bodies  # Arrow is large, and most servers never need it
 
-    if call.headers.get(b"accept", b"").startswith(CSV.encode()):
-        return csv_job(served, call)
-    return Job(served, read_csv(served, call.body), partial(_many, served, probabilities))
+    body = csv_bodies.CsvBody.of(call)
+    if prefers(call.headers, CSV, usual=JSON):
+        return csv_bodies.csv_job(served, body)
+    values = csv_bodies.read_csv(served, body).values
+    return Job(served, values, partial(_many, served, probabilities))
 
 
 def _envelope(body: bytes) -> Envelope:
     """A large batch's observations stay as bytes, for the quick decoders."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    if len(body) >= QUICK_FROM_BYTES and 0 < (start := body.find(b"[")) < (end := body.rfind(b"]")):
-        # They are a body's only list, so they lie between its outermost brackets.
+    if len(body) >= QUICK_FROM_BYTES and (split := _split_off_rows(body)):
+        rest, rows = split
         try:
-            envelope = _validated(body[: start + 1] + body[end:])
+            envelope = _validated(rest)
             if envelope.get("observations") == []:
-                return envelope | {"observations": body[start : end + 1]}
+                return envelope | {"observations": rows}
         except Invalid:
             if len(body) > MAX_PARSED_BYTES:
                 raise
     return _validated(body)
+
+
+def _split_off_rows(body: bytes) -> tuple[bytes, bytes] | None:
+    """Return the body with an empty list in place of its observations, and their text."""
+    start, last = body.find(b"["), body.rfind(b"]")
+    if not 0 < start < last:
+        return None
+    # One list lies between the outermost brackets, unless both a list's end and a key's colon do.
+    if body.find(b":", start, last) < 0 or body.find(b"]", start, last) < 0:
+        return body[: start + 1] + body[last:], body[start : last + 1]
+    try:
+        batch = msgspec.json.decode(body, type=_Batch)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    rest = msgspec.structs.replace(batch, observations=msgspec.Raw(b"[]"))
+    return msgspec.json.encode(rest), bytes(batch.observations)
 
 
 def _validated(body: bytes) -> Envelope:

@@ -13,8 +13,9 @@ import msgspec
 import numpy as np
 
 from app.api.schemas import Schemas
+from app.bayes.categorical import TOO_LONG
 from app.bayes.counts import Count
-from app.bayes.feature import Floats
+from app.bayes.feature import Floats, Markers
 from app.bayes.model import Model
 
 try:
@@ -54,9 +55,10 @@ def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
 class QuickRows:
     def __init__(self, model: Model, schemas: Schemas) -> None:
         self._width, self._codes = len(model.features), schemas.codes
-        self._counts = [
-            row for row, feature in enumerate(model.features) if isinstance(feature, Count)
-        ]
+        self._counts = {
+            row: feature for row, feature in enumerate(model.features) if isinstance(feature, Count)
+        }
+        self._count_markers = Markers(list(self._counts.values()))
         self._row_skeleton = b"[" + b"," * (self._width - 1) + b"]"
         cells: list[Any] = [
             _Scalar if row in self._codes else float | None for row in range(self._width)
@@ -79,11 +81,11 @@ class QuickRows:
         values = None if objects or self._codes else self._numbers(text)
         if values is None:
             values = self._typed(text, objects)
-        return (
-            None
-            if values is None or (self._counts and (values[self._counts] < 0).any())
-            else values
-        )
+        if values is None or (self._codes and (values == TOO_LONG).any()):
+            return None
+        if self._counts and (self._count_markers.measured(values[list(self._counts)]) < 0).any():
+            return None
+        return values
 
     def _numbers(self, text: bytes) -> Floats | None:
         values = flat_numbers(text, self._fits)

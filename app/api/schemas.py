@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 from pydantic import (
+    AfterValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -16,13 +17,15 @@ from pydantic import (
     WithJsonSchema,
     with_config,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, PydanticKnownError
 from typing_extensions import TypedDict
 
 from app.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
-from app.bayes.categorical import Categorical, Codes
+from app.bayes.categorical import TOO_LONG, Categorical, Codes
 from app.bayes.counts import Count
+from app.bayes.feature import NumericFeature
 from app.bayes.model import Feature
+from app.bayes.words import MAX_CHARACTERS
 from app.errors import listing, suggestion
 from app.registry.store import Version
 
@@ -43,9 +46,23 @@ def _scalar(value: object) -> object:
     return value
 
 
+def _category(codes: Codes, value: object) -> float:
+    code = TOO_LONG if value == TOO_LONG else codes[_scalar(value)]
+    if code == TOO_LONG:
+        message = f"A category should be finite, and have at most {MAX_CHARACTERS:,} characters"
+        raise PydanticCustomError("category", message)
+    return code
+
+
+def _count(feature: NumericFeature, value: float) -> float:
+    if value < 0 and value not in feature.missing_values:
+        raise PydanticKnownError("greater_than_equal", {"ge": 0})
+    return value
+
+
 class Schemas:
     def __init__(self, version: Version) -> None:
-        model, target = version.artifact.model, version.artifact.target
+        model = version.artifact.model
         self._version, self.names = version, model.names
         self.example = {feature.name: feature.example for feature in model.features}
         self.codes = {
@@ -53,9 +70,7 @@ class Schemas:
             for row, feature in enumerate(model.features)
             if isinstance(feature, Categorical)
         }
-        self.ignored = [
-            name for name in [*model.ignored, target] if name and name not in self.example
-        ]
+        self.ignored = version.artifact.ignored_keys
         cells = [_cell(feature, self.codes.get(row)) for row, feature in enumerate(model.features)]
         ignored = Annotated[Any, PlainValidator(_scalar), _SCALAR, Field(description="Ignored.")]
         fields = dict(zip(self.names, cells, strict=True)) | dict.fromkeys(
@@ -125,13 +140,15 @@ def _cell(feature: Feature, codes: Codes | None) -> Any:
     facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
     if isinstance(feature, Categorical) and codes is not None:
         facts.append(f"One of {listing(feature.categories)}; any other makes the row an outlier")
-        kind: Any = Annotated[Any, PlainValidator(lambda value: codes[_scalar(value)]), _SCALAR]
+        kind: Any = Annotated[Any, PlainValidator(partial(_category, codes)), _SCALAR]
     else:
-        facts += [
-            f"{value:g} means not measured" for value in getattr(feature, "missing_values", ())
-        ]
-        least = 0 if isinstance(feature, Count) else None
-        kind = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=least)] | None
+        assert not isinstance(feature, Categorical)
+        facts += [f"{value:g} means not measured" for value in feature.missing_values]
+        least = min([0, *feature.missing_values]) if isinstance(feature, Count) else None
+        kind = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=least)]
+        if least:  # a marker such as -1 does not let other negative counts in
+            kind = Annotated[kind, AfterValidator(partial(_count, feature))]
+        kind = kind | None
     description = as_markdown("".join(f"{fact}. " for fact in facts if fact).strip()) or None
     return Annotated[
         kind, Field(title=feature.name, description=description, examples=[feature.example])

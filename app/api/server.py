@@ -1,5 +1,6 @@
 """`gnb serve`: listening, and running the workers."""
 
+import logging
 import signal
 import socket
 import sys
@@ -16,15 +17,18 @@ from uvicorn.supervisors import Multiprocess
 from app.api import logs
 from app.api.access import OPEN_ADVICE, reaches_other_machines
 from app.api.application import create_gateway, with_cors
-from app.api.shortcut import ShortcutConnection
 from app.errors import UserError, listing
 from app.registry.catalog import Catalog
 from app.settings import Settings, load_settings
 
+# `FastConnection` extends uvicorn's internals. Run tests/api on another version before adding it.
+TESTED_UVICORNS = ("0.58.0",)
 KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they close it first
 SHUTDOWN_SECONDS = 25
 # While a large job runs Python code, the event loop waits this long after each system call.
 SWITCH_SECONDS = 0.001
+
+log = logging.getLogger("gnb")
 
 
 class _Supervisor(Multiprocess):
@@ -35,26 +39,32 @@ class _Supervisor(Multiprocess):
         super().terminate_all()
 
 
-class _NoPandas:
-    """Arrow loads pandas if it finds it installed, and a server has no use for it."""
-
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
 def serve(flags: dict[str, Any]) -> None:
     settings = load_settings(**flags)
     logs.configure("gnb", settings.log_level)
     catalog = Catalog(settings.registry)
     with _listen(settings) as listener:
         print(_greeting(listener, catalog), file=sys.stderr, flush=True)
+        if not reaches_other_machines(listener.getsockname()[0]):
+            settings = settings.model_copy(update={"public": False})  # so it keeps to its own names
+        if reason := _why_no_fast_path(settings):
+            log.warning("Using uvicorn's stock h11 protocol, which is slower: %s.", reason)
+            settings = settings.model_copy(update={"fast_path": False})
         if settings.workers > 1:
             return _supervise(settings, listener)
         # uvicorn raises the signal again once it has finished the requests in flight.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with suppress(KeyboardInterrupt):
             uvicorn.Server(_config(settings, catalog)).run([listener])
+    return None
+
+
+def _why_no_fast_path(settings: Settings) -> str | None:
+    if not settings.fast_path:
+        return "GNB_FAST_PATH is off"
+    if uvicorn.__version__ not in TESTED_UVICORNS:
+        tested = listing(TESTED_UVICORNS)
+        return f"the fast path is tested with uvicorn {tested}, and this is {uvicorn.__version__}"
     return None
 
 
@@ -84,7 +94,8 @@ def _listen(settings: Settings) -> socket.socket:
             raise UserError(
                 f"{settings.host} would open the models to other machines. {OPEN_ADVICE}"
             )
-        return socket.create_server(address, family=family, backlog=2048)
+        both = address[0] == "::" and socket.has_dualstack_ipv6()  # all addresses, so IPv4's too
+        return socket.create_server(address, family=family, backlog=2048, dualstack_ipv6=both)
     except OSError as cause:
         raise UserError(
             f"Cannot listen on {where}: {cause.strerror}. Try another --host or --port."
@@ -109,7 +120,7 @@ def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
         factory=True,
         interface="asgi3",
         lifespan="on",
-        http=ShortcutConnection,
+        http="app.api.shortcut:FastConnection" if settings.fast_path else "h11",
         ws="none",
         workers=settings.workers,
         log_config=None,
@@ -125,8 +136,11 @@ def _config(settings: Settings, catalog: Catalog | None) -> uvicorn.Config:
 
 def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     logs.configure("uvicorn", "warning")
-    ShortcutConnection.gateway = create_gateway(settings, catalog)
-    ShortcutConnection.timeout_seconds = settings.client_timeout_seconds
+    gateway = create_gateway(settings, catalog)
+    if settings.fast_path:
+        from app.api.shortcut import FastConnection  # another uvicorn may lack what it imports
+
+        FastConnection.gateway = gateway
+        FastConnection.timeout_seconds = settings.client_timeout_seconds
     sys.setswitchinterval(SWITCH_SECONDS)
-    sys.meta_path.insert(0, _NoPandas())
-    return with_cors(ShortcutConnection.gateway, settings)
+    return with_cors(gateway, settings)

@@ -9,6 +9,7 @@ from tests.support import EXAMPLES, SETOSA, serving
 
 MODEL_DATA = re.compile("iris|setosa|sepal|diabetes|asthma", re.IGNORECASE)
 PAGES = {"/", "/docs", "/redoc", "/openapi.json", "/health", "/ready"}
+PREDICT = "/model/iris/predict"
 PROBE = re.compile(r"/(live|ready|ping|health)$|^/v1/models/[^/]+$")
 
 
@@ -113,3 +114,51 @@ def test_a_prefix_that_the_proxy_keeps_is_a_setting():
             == server.get("/ml/static/docs.js").status_code
             == 200
         )
+
+
+@pytest.mark.parametrize(
+    ("settings", "answered", "refused"),
+    [
+        ({}, ["localhost:1", "LOCALHOST.", "app.localhost", "127.0.0.1", "[::1]:80"], ["gnb"]),
+        ({"public": True}, ["localhost"], ["gnb"]),
+        ({"allowed_hosts": "GNB, ml.example:443"}, ["gnb:8000", "ml.example", "localhost"], []),
+    ],
+)
+def test_with_no_keys_only_the_servers_own_names_are_answered(settings, answered, refused):
+    def statuses(host):
+        asked = {"json": {"observation": SETOSA}, "headers": {"host": host}}
+        replies = server.get("/model/iris", headers={"host": host}), server.post(PREDICT, **asked)
+        assert all(each.is_success or "GNB_ALLOWED_HOSTS" in each.text for each in replies)
+        return {each.status_code for each in replies}
+
+    with serving(EXAMPLES, **settings) as server:
+        for host in answered:
+            assert statuses(host) == {200}, host
+        for host in (*refused, "other.example", "localhost.other.example", "127.0.0.1.example"):
+            assert statuses(host) == {403}, host
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ({"public": True}, 200),
+        ({"public": True, "allowed_hosts": "gnb,"}, 403),  # as the compose file has it
+        ({"public": True, "allowed_hosts": "gnb,*"}, 200),
+        ({"api_keys": "k", "allowed_hosts": "gnb"}, 200),
+    ],
+)
+def test_a_server_that_is_meant_to_be_reached_answers_to_any_name(settings, status):
+    # The test client calls the application directly: the address is only what its scope says.
+    client = TestClient(create_app(Settings(registry=EXAMPLES, **settings)), "http://192.0.2.1")
+
+    reply = client.get("/models", headers={"host": "other.example", "x-api-key": "k"})
+
+    assert reply.status_code == status
+
+
+def test_settings_may_be_written_as_other_programs_take_them():
+    with serving(EXAMPLES, api_keys='["a", "b,c"]', log_level="INFO") as server:
+        keys = ("a", "b,c", '["a"', "b")
+        replies = [server.get("/models", headers={"x-api-key": key}) for key in keys]
+
+    assert [reply.status_code for reply in replies] == [200, 200, 401, 401]

@@ -311,3 +311,56 @@ print({"sklearn", "scipy", "pandas", "joblib"} & set(sys.modules))
         )
         == "set()\n"
     )
+
+
+@pytest.mark.parametrize("rows", [1, 80, 250_000 // 4])
+@pytest.mark.parametrize("row", [ROW, SETOSA])
+def test_of_a_key_given_twice_the_last_counts_at_any_size(server, row, rows):
+    far, near = json.dumps([[7, 3, 6, 2]] * 3), json.dumps([row] * rows)
+    twice = f'{{"model": "x", "observations": {far}, "model": "iris", "observations": {near}}}'
+    in_a_row = near.replace('{"sepal_length"', '{"petal_length": 6, "sepal_length"')
+
+    for body in (twice, f'{{"model": "iris", "observations": {in_a_row}}}'):
+        assert post(server, body, "/predict").json()["predictions"] == ["setosa"] * rows
+
+
+def test_every_format_takes_a_counts_negative_marker_and_no_other_negative(registry):
+    mails = [[at % 3 - 1, at % 2 * 4 + at % 5, at % 2] for at in range(60)]
+    registry.train(
+        "m", ["a", "b", "y"], mails, "--counts", "a,b", "--missing", "-2", "--missing", "-1"
+    )
+
+    def replies(count):
+        column = {"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [count, 3]}
+        return [
+            post(server, {"observation": [count, 3]}, "/model/m/predict"),
+            post(server, {"observations": [[count, 3]] * 200}, "/model/m/predict"),
+            post(server, {"observations": [{"a": count, "b": 3}] * 200}, "/model/m/predict"),
+            post(server, f"a,b\n{count},3\n", "/model/m/predict", CSV),
+            post(server, {"inputs": {"a": [count], "b": [3]}}, "/v1/models/m:predict"),
+            post(server, {"inputs": [column]}, "/v2/models/m/infer"),
+        ]
+
+    with serving(registry.path) as server:
+        assert server.ask("m", [-1, 3]) == server.ask("m", [None, 3])
+        assert [reply.status_code for reply in replies(-1)] == [200] * 6
+        for count in (-1.5, -3):
+            assert [reply.status_code for reply in replies(count)] == [422] * 4 + [400] * 2
+
+
+@pytest.mark.parametrize(
+    "coast", ["a" + "\u0315\u0300" * 60_000, "east" + " " * 200_000], ids=["accents", "spaces"]
+)
+def test_a_category_past_the_length_limit_is_refused_in_every_format(server, coast):
+    row = {"beak": 42, "wing": 200, "Body Mass (g)": 30, "coast": coast, "ringed": "no"}
+    columns = {name: [value] for name, value in row.items()}
+
+    for reply in (
+        post(server, {"observation": row}, "/model/birds/predict"),
+        post(server, {"observations": [[*row.values()]]}, "/model/birds/predict"),
+        post(server, {"inputs": columns}, "/v1/models/birds:predict"),
+        post(server, ",".join(row) + f"\n42,200,30,{coast},no\n", "/model/birds/predict", CSV),
+    ):
+        assert reply.status_code in (400, 422)
+        assert "1,000 characters" in reply.text and "coast" in reply.text and len(reply.text) < 999
+    assert not server.ask("birds", row | {"coast": "east".ljust(1_000)})["outlier"]

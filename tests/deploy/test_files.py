@@ -22,6 +22,7 @@ def test_every_variable_is_a_setting():
 
 def test_only_the_compose_file_opens_access():
     assert "GNB_PUBLIC" in (ROOT / "docker-compose.yml").read_text()
+    assert "GNB_ALLOWED_HOSTS: gnb," in (ROOT / "docker-compose.yml").read_text()
     for file in (ROOT / "Dockerfile", *ROOT.glob("deploy/**/*.*")):
         assert "GNB_PUBLIC" not in file.read_text()
 

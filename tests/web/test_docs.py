@@ -80,8 +80,7 @@ def example_requests(document):
             for kind, content in described.get("requestBody", {}).get("content", {}).items():
                 values = [each["value"] for each in content.get("examples", {}).values()]
                 for value in values or [content["example"]]:
-                    body = value if kind == "text/csv" else json.dumps(value)
-                    yield method, url, body, {"content-type": kind}
+                    yield method, url, json.dumps(value), {"content-type": kind}
 
 
 def test_every_example_works_in_a_registry_without_iris(registry):

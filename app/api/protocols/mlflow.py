@@ -59,20 +59,22 @@ for probe in PROBES:
 def read_invocation(service: Service, call: Call, *, probabilities: bool) -> Job:
     served = service.served(call.params["reference"])
     read = _read_table if call.media_type == CSV else _read_json
-    return Job(served, read(served, call.body), partial(_write, served, probabilities))
+    return Job(served, read(served, call), partial(_write, served, probabilities))
 
 
-def _read_json(served: Served, body: bytes) -> Floats:
-    key, frame = json_text.only_field(json_text.parse(_REQUEST, body, ("body",)))
+def _read_json(served: Served, call: Call) -> Floats:
+    key, frame = json_text.only_field(json_text.parse(_REQUEST, call.body, ("body",)))
     if key == "dataframe_split":
         return read_split(served.decoder, frame, ("body", key))
     return read_frame(served.decoder, frame, ("body", key), extras=True)
 
 
-def _read_table(served: Served, body: bytes) -> Floats:
-    from app.api.csv_bodies import read_csv  # Arrow is large, and most servers never need it
+def _read_table(served: Served, call: Call) -> Floats:
+    from app.api import csv_bodies  # Arrow is large, and most servers never need it
 
-    return read_csv(served, _with_feature_names(served, body))
+    body = csv_bodies.CsvBody.of(call)
+    named = body._replace(text=_with_feature_names(served, body.text))
+    return csv_bodies.read_csv(served, named).values
 
 
 def _with_feature_names(served: Served, table: bytes) -> bytes:
