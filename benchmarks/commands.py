@@ -18,7 +18,7 @@ def commands(folder: Path) -> None:
             "train": ["train", file, *PLAIN],
             "predict": ["predict", "plain", file, "-o", "out.csv"],
             "evaluate": ["evaluate", "plain", file],
-            "update": ["update", "plain", file],
+            "update": ["update", "plain", file, "--force"],
         }
         for action in list(ours)[: 1 if rows > 10**6 else None]:
             _race(
