@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import BinaryIO
+from collections.abc import Collection, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,13 +11,17 @@ import pyarrow.csv
 
 from app.errors import BadTable, listing
 from app.tables import cells
+from app.tables.arrow_csv import text_batches
 from app.tables.layout import Layout, Record, find_layout, find_separator, records
+from app.tables.limits import MAX_ROW_BYTES
 from app.tables.numbers import Notation
 from app.tables.options import ReadOptions
 from app.tables.table import Table
-from app.tables.text import HEAD_BYTES, Opener, read_head
+from app.tables.text import Opener, read_head, read_lines
 
 BLOCK_BYTES = 2 << 20
+MAX_REMARKS = 100
+UNCHECKED_BLANKS = 100_000  # skipping them is slow, so past this many, see first that they end
 
 
 def open_delimited(
@@ -27,24 +30,30 @@ def open_delimited(
     head, encoding, notes = read_head(source, opener, options.encoding)
     separator = options.separator or find_separator(head, wanted, options)
     if separator == " ":  # any run of spaces is one separator, which Arrow cannot be told
-        with io.TextIOWrapper(opener(), encoding) as lines:
-            rows = (row.cells for row in records((line.strip() for line in lines), " "))
-            return open_rows(source, rows, wanted, options)
-    layout = find_layout(source, head, separator, wanted, options)
+        return open_converted(source, _with_commas(source, opener, encoding), wanted, options)
+    lines = read_lines(opener, encoding, "replace")
+    layout = find_layout(source, lines, separator, wanted, options)
     table = _Text(source, opener, encoding, separator, layout).table(options)
     table.notes += notes
     return table
 
 
-def open_rows(
-    source: str, rows: Iterable[Iterable[object]], wanted: Collection[str], options: ReadOptions
+def open_converted(
+    source: str, opener: Opener, wanted: Collection[str], options: ReadOptions
 ) -> Table:
-    """Treat rows of cells as a CSV file, so that titles and headers are found in the same way."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    data = text.getvalue().encode()
-    layout = find_layout(source, text.getvalue()[:HEAD_BYTES], ",", wanted, options)
-    return _Text(source, lambda: io.BytesIO(data), "utf_8", ",", layout).table(options)
+    """Open another format as UTF-8 CSV, so that titles and headers are found in the same way."""
+    layout = find_layout(source, read_lines(opener, "utf_8"), ",", wanted, options)
+    return _Text(source, opener, "utf_8", ",", layout).table(options)
+
+
+def _with_commas(source: str, opener: Opener, encoding: str) -> Opener:
+    """Convert space-separated text. It is kept compressed, so that a small .gz stays small."""
+    sink = pa.BufferOutputStream()
+    with io.TextIOWrapper(pa.CompressedOutputStream(sink, "zstd"), "utf_8", newline="") as text:
+        rows = records(source, read_lines(opener, encoding), " ")
+        csv.writer(text, lineterminator="\n").writerows(row.cells for row in rows)
+    packed = sink.getvalue()
+    return lambda: pa.input_stream(packed, compression="zstd")
 
 
 class _Text:
@@ -56,6 +65,7 @@ class _Text:
         self._source, self._opener, self._encoding = source, opener, encoding
         self._separator, self._layout = separator, layout
         self._remarks: list[int] = []
+        self._any_rows: bool | None = None  # known once every line has been checked
 
     def table(self, options: ReadOptions) -> Table:
         titles = listing(self._layout.title_lines)
@@ -72,49 +82,58 @@ class _Text:
         )
 
     def _read(self) -> Iterator[list[pa.Array]]:
+        given = 0
+        # Arrow needs blocks as long as a row, but it reads many ahead, so small ones come first.
+        for block_bytes in (BLOCK_BYTES, MAX_ROW_BYTES):
+            try:
+                seen = 0
+                for columns in self._blocks(block_bytes):
+                    seen += len(columns[0])
+                    if seen > given:
+                        yield [column[given - seen :] for column in columns]
+                        given = seen
+                return
+            except (pa.ArrowInvalid, UnicodeError) as cause:
+                if not self._check_every_line():
+                    return
+                if block_bytes == MAX_ROW_BYTES:
+                    raise BadTable(f"{self._source} cannot be read: {cause}") from cause
+
+    def _blocks(self, block_bytes: int) -> Iterator[list[pa.Array]]:
         named, last_cell = len(self._layout.names), ""
-        remarks: list[str] = []
+        remarks = blanks = 0
 
         def skip_or_stop(row: pyarrow.csv.InvalidRow) -> str:
+            nonlocal remarks, blanks
             if not row.text.replace(self._separator, "").strip():
-                return "skip"
-            remarks.append(row.text)
-            return "skip" if row.actual_columns == 1 and len(remarks) < 100 else "error"
+                blanks += 1
+                checked = self._any_rows is not None
+                return "skip" if checked or blanks < UNCHECKED_BLANKS else "error"
+            remarks += 1
+            return "skip" if row.actual_columns == 1 and remarks < MAX_REMARKS else "error"
 
-        try:
-            with self._opener() as stream:
-                for batch in self._reader(stream, skip_or_stop):
-                    columns = batch.columns
-                    if not batch.num_rows:
-                        continue
-                    spills = columns[named:] and not cells.empty_rows(columns[named:]).all()
-                    if spills or any(map(self._swallows_rows, columns, range(named))):
-                        self._check_every_line()
-                    last_cell = columns[-1][-1].as_py()
-                    yield columns[:named]
-        except (pa.ArrowInvalid, UnicodeError) as cause:
-            if self._check_every_line():
-                raise BadTable(f"{self._source} cannot be read: {cause}") from cause
-        if remarks or "\n" in last_cell:  # the second is how a quote that never closes shows
-            self._check_every_line()
-
-    def _reader(self, stream: BinaryIO, on_invalid: Callable[..., str]) -> Iterator[pa.RecordBatch]:
-        names = [str(position) for position in range(self._layout.width)]
         reading = pyarrow.csv.ReadOptions(
             use_threads=False,
-            block_size=BLOCK_BYTES,
+            block_size=block_bytes,
             skip_rows=self._layout.skip_lines,
-            column_names=names,
-            encoding=self._encoding,
+            column_names=[str(position) for position in range(self._layout.width)],
         )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self._separator,
-            newlines_in_values=True,
-            ignore_empty_lines=len(names) > 1,  # in a single column, that is how a gap looks
-            invalid_row_handler=on_invalid,
-        )
-        converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        yield from pyarrow.csv.open_csv(stream, reading, parsing, converting)
+        with self._opener() as stream:
+            # The loop alone holds the reader, so that an error stops it before the stream closes.
+            for batch in text_batches(
+                stream, self._encoding, reading, self._separator, skip_or_stop
+            ):
+                if not batch.num_rows:  # a whole block of skipped lines, which may go on and on
+                    self._check_every_line()
+                    continue
+                columns, blanks = batch.columns, 0
+                spills = columns[named:] and not cells.empty_rows(columns[named:]).all()
+                if spills or any(map(self._swallows_rows, columns, range(named))):
+                    self._check_every_line()
+                last_cell = columns[-1][-1].as_py()
+                yield columns[:named]
+        if remarks or "\n" in last_cell:  # the second is how a quote that never closes shows
+            self._check_every_line()
 
     def _swallows_rows(self, column: pa.Array, position: int) -> bool:
         if not cells.holds(column, b"\r\n"):
@@ -131,8 +150,8 @@ class _Text:
 
     def _records(self) -> Iterator[Record]:
         """Read slowly, with line numbers. Only a problem needs them."""
-        with io.TextIOWrapper(self._opener(), self._encoding, errors="replace") as lines:
-            yield from records(lines, self._separator, self._layout.skip_lines)
+        lines = read_lines(self._opener, self._encoding, "replace")
+        return records(self._source, lines, self._separator, self._layout.skip_lines)
 
     def _place(self, row: int) -> str:
         if row < 0:
@@ -144,19 +163,24 @@ class _Text:
 
     def _check_every_line(self) -> bool:
         """Raise for the first line that does not fit. Otherwise say whether there are any rows."""
-        remarks: list[Record] = []
+        if self._any_rows is not None:
+            return self._any_rows
+        first_remark: Record | None = None
+        remarks: list[int] = []
         any_rows = False
         for record in self._records():
-            if not record.filled:
+            if record.empty:
                 continue
             if len(record.cells) == 1 < self._layout.width and _is_remark(record.cells[0]):
-                remarks.append(record)
-                continue
-            self._check(remarks[0] if remarks else record)
+                first_remark = first_remark or record
+                remarks.append(record.first_line)
+                if len(remarks) < MAX_REMARKS:
+                    continue
+            self._check(first_remark or record)
             any_rows = True
-        if remarks and not any_rows:
-            self._check(remarks[0])
-        self._remarks[:] = [each.first_line for each in remarks]
+        if first_remark and not any_rows:
+            self._check(first_remark)
+        self._remarks[:], self._any_rows = remarks, any_rows
         return any_rows
 
     def _check(self, record: Record) -> None:

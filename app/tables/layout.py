@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,21 +12,31 @@ from typing import NamedTuple
 
 from app.bayes.words import MISSING, match_key, spelling
 from app.errors import BadTable
+from app.tables.limits import (
+    MAX_COLUMNS,
+    MAX_ROW_BYTES,
+    check_width,
+    is_long_gap,
+    long_gap,
+    long_row,
+)
 from app.tables.numbers import is_number
 from app.tables.options import ReadOptions
-from app.tables.table import MAX_COLUMNS, check_width
+from app.tables.text import HEAD_BYTES, utf8_bytes
 
 SEPARATORS = ",;\t| "
 HEAD_ROWS = 60
 SNIFFED_CHARACTERS = 600  # of each line
 
-csv.field_size_limit(1 << 30)
+csv.field_size_limit(MAX_ROW_BYTES)
 
 
 class Record(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
+    size: int  # in bytes
+    empty: bool
 
     @property
     def filled(self) -> list[str]:
@@ -41,12 +52,43 @@ class Layout:
     title_lines: list[int]
 
 
-def records(lines: Iterable[str], separator: str, skip_lines: int = 0) -> Iterator[Record]:
-    reader = csv.reader(islice(lines, skip_lines, None), delimiter=separator, skipinitialspace=True)
-    last_line = skip_lines
+def records(
+    source: str, lines: Iterable[str], separator: str, skip_lines: int = 0
+) -> Iterator[Record]:
+    """Yield the rows after `skip_lines`. Raise for too long a row or run of empty rows."""
+    first_line, size = 1, 0
+
+    def measured() -> Iterator[str]:
+        nonlocal first_line, size
+        for number, line in enumerate(lines, 1):
+            size += utf8_bytes(line)
+            if size > MAX_ROW_BYTES:
+                raise long_row(source, f"line {first_line}")
+            if number <= skip_lines:
+                first_line, size = number + 1, 0
+            else:
+                yield line.strip() if separator == " " else line
+
+    reader = csv.reader(measured(), delimiter=separator, skipinitialspace=True)
+    gap_start, gap_bytes = skip_lines + 1, 0
     for cells in reader:
-        first_line, last_line = last_line + 1, skip_lines + reader.line_num
-        yield Record(first_line, last_line, cells)
+        last_line, empty = skip_lines + reader.line_num, not "".join(cells).strip()
+        gap_start, gap_bytes = (gap_start, gap_bytes + size) if empty else (last_line + 1, 0)
+        if is_long_gap(last_line + 1 - gap_start, gap_bytes):
+            raise long_gap(source, f"line {gap_start}")
+        yield Record(first_line, last_line, cells, size, empty)
+        first_line, size = last_line + 1, 0
+
+
+def _head(source: str, rows: Iterable[Record]) -> Iterator[Record]:
+    """Yield the first rows that hold anything: fewer if they are long, but at least two."""
+    size = 0
+    for count, row in enumerate((row for row in rows if not row.empty), 1):
+        check_width(source, len(row.cells))
+        yield row
+        size += row.size
+        if count == HEAD_ROWS or (count > 1 and size > HEAD_BYTES):
+            return
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -58,30 +100,30 @@ def find_separator(head: str, wanted: Collection[str], options: ReadOptions) -> 
     lines = list(islice(filter(str.strip, every), HEAD_ROWS))
     keys = set(map(match_key, wanted))
     for separator in SEPARATORS[:-1]:
-        for first in records(lines[:1], separator):
-            if keys and keys <= set(map(match_key, first.cells[:MAX_COLUMNS])):
+        for first in csv.reader(lines[:1], delimiter=separator, skipinitialspace=True):
+            if keys and keys <= set(map(match_key, first[:MAX_COLUMNS])):
                 return separator
     import clevercsv  # slow to load, and most files do not need it
 
     # Its time grows with the square of a cell's length, so it gets short ones.
     unquoted = re.sub(r'"[^"]*"', '"a"', "".join(lines).replace("\0", ""))
     sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in unquoted.split("\n")[:30])
+    # It also parses the sample again for each kind of punctuation, as a possible escape character.
+    sample = "".join(c for c in sample if c.isascii() or unicodedata.category(c) != "Po")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(SEPARATORS))
     return str(dialect.delimiter or ",") if dialect else ","
 
 
 def find_layout(
-    source: str, head: str, separator: str, wanted: Collection[str], options: ReadOptions
+    source: str, lines: Iterable[str], separator: str, wanted: Collection[str], options: ReadOptions
 ) -> Layout:
-    every = records(_lines(head), separator, options.skip_rows or 0)
-    filled = (row for row in every if _used(row.cells))
+    filled = _head(source, records(source, lines, separator, options.skip_rows or 0))
     rows = list(islice(filled, 8))
     if not rows:
         raise BadTable(f"{source} is empty. Check the export that made it, and --skip-rows.")
-    check_width(source, max(len(row.cells) for row in rows))
     keys = set(map(match_key, wanted))
     plain = len(keys) > 1 and keys <= set(map(match_key, rows[0].cells))  # so look no further
-    rows += [] if plain else islice(filled, HEAD_ROWS - len(rows))
+    rows += [] if plain else filled
     start = 0 if plain or options.skip_rows is not None else _first_row(rows, keys)
     first, rest = rows[start], rows[start + 1 :]
     titles = [row.first_line for row in rows[:start]]

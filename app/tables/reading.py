@@ -1,6 +1,5 @@
 """Opening a table, whatever its format."""
 
-import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from app.errors import BadTable
+from app.tables.arrow_csv import native_buffer
 from app.tables.delimited import open_delimited
 from app.tables.json_lines import open_json_lines
 from app.tables.options import ReadOptions
@@ -39,17 +39,20 @@ def open_table(
 
 
 def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Table:
-    piped = None if path.is_file() else path.read_bytes()  # a pipe can be read only once
+    # A pipe can be read only once.
+    piped = None if path.is_file() else native_buffer(path.read_bytes())
 
     def opener() -> pa.NativeFile:
         return pa.input_stream(path) if piped is None else pa.BufferReader(piped)
 
+    file_bytes = path.stat().st_size if piped is None else len(piped)
     with opener() as stream:
         mark = stream.read(16)
-        if mark.startswith(_WORKBOOK_MARKS):
-            return open_workbook(path.name, io.BytesIO(mark + stream.read()), wanted, options)
+    if mark.startswith(_WORKBOOK_MARKS):
+        with opener() as stream:
+            return open_workbook(path.name, stream, file_bytes, wanted, options)
     if mark.startswith(b"PAR1"):
-        return open_parquet(path.name, opener, options)
+        return open_parquet(path.name, opener, file_bytes, options)
     if {".jsonl", ".ndjson", ".json"} & set(map(str.lower, path.suffixes)) or mark.startswith(
         b'{"'
     ):

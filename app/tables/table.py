@@ -11,17 +11,8 @@ from app.bayes.feature import Integers
 from app.bayes.words import match_key
 from app.errors import BadTable, listing, suggestion
 from app.tables import cells
+from app.tables.limits import check_width, is_long_gap, long_gap
 from app.tables.numbers import Notation
-
-MAX_COLUMNS = 10_000
-
-
-def check_width(source: str, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise BadTable(
-            f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
-            "Save the ones you need to a file of their own."
-        )
 
 
 class Batch(NamedTuple):
@@ -64,13 +55,18 @@ class Table:
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
         """Yield the rows that hold anything and, with `keep_gaps`, the empty ones between them."""
-        start = kept = 0
+        start = kept = gap_start = 0
         gap: list[Batch] = []
         for columns in self.read():
             batch = Batch(columns, np.arange(start, start + len(columns[0])))
             start += len(batch.rows)
             keep = ~cells.empty_rows(columns)
             kept += int(keep.sum())
+            gap_rows = (int(batch.rows[keep.argmax()]) if keep.any() else start) - gap_start
+            if is_long_gap(gap_rows, gap_rows * len(columns)):
+                raise long_gap(self.source, self.place(gap_start))
+            if keep.any():
+                gap_start = start - int(keep[::-1].argmax())
             if keep_gaps:
                 if keep.any():
                     yield from gap

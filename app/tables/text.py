@@ -1,12 +1,14 @@
-"""The start of a text file, and its encoding."""
+"""A text file's encoding, its start, and its lines."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import charset_normalizer
 
 from app.errors import BadTable
+from app.tables.limits import MAX_ROW_BYTES
 
 HEAD_BYTES = 4 << 20
 # Given more to choose from, the library takes a table's few accents for Polish or Korean.
@@ -31,6 +33,19 @@ def read_head(source: str, opener: Opener, given: str | None) -> Head:
     guessed = not given and not encoding.startswith("utf")
     note = f"Read the text as {encoding}. If it looks wrong, name its encoding with --encoding."
     return Head(text, encoding, [note] if guessed else [])
+
+
+def read_lines(opener: Opener, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """Yield the lines. One past the limit for a row comes in parts, of which the first is too."""
+    with io.TextIOWrapper(opener(), encoding, errors) as text:
+        read_line = partial(text.readline, MAX_ROW_BYTES + 2)  # one more for a byte-order mark
+        if first := read_line():
+            yield first.removeprefix("\ufeff")
+        yield from iter(read_line, "")
+
+
+def utf8_bytes(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def _encoding(source: str, start: bytes) -> str:

@@ -1,64 +1,76 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
 
+Calamine fills the whole rectangle between a sheet's outermost cells, and aborts if memory runs out.
+No format tells that cost beforehand, so it runs in a process of its own, under limits.
+"""
+
+import json
+import pickle
+import subprocess
+import sys
 from collections.abc import Collection
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+import pyarrow as pa
 
-from app.bayes.words import match_key
-from app.errors import BadTable, listing
-from app.tables.delimited import open_rows
+from app.errors import BadTable
+from app.tables import sheets
+from app.tables.arrow_csv import native_buffer
+from app.tables.delimited import open_converted
 from app.tables.layout import HEAD_ROWS
 from app.tables.options import ReadOptions
 from app.tables.table import Table
 
+MEMORY_BYTES = 512 << 20
+MEMORY_PER_FILE_BYTE = 200
+CPU_SECONDS = 10
+CPU_SECONDS_PER_FILE_MIB = 5
+
 
 def open_workbook(
-    source: str, file: BinaryIO, wanted: Collection[str], options: ReadOptions
+    source: str, stream: BinaryIO, file_bytes: int, wanted: Collection[str], options: ReadOptions
 ) -> Table:
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-        name = _sheet_name(source, book, wanted, options.sheet)
-        rows = _sheet(book, name).to_python(skip_empty_area=False)
-    except CalamineError as cause:
-        raise BadTable(
-            f"{source} is not a workbook that can be read ({cause}). Save it again."
-        ) from cause
-    margin = min((next(at for at, c in enumerate([*row, 0]) if c != "") for row in rows), default=0)
-    options = replace(options, decimal=options.decimal or ".")
-    texts = ([_text(cell, str(options.decimal)) for cell in row[margin:]] for row in rows)
-    table = open_rows(source, texts, wanted, options)
-    if len(book.sheet_names) > 1 and not options.sheet:
-        table.notes.append(f"Read the sheet {name!r}. Choose another with --sheet.")
+    memory = MEMORY_BYTES + MEMORY_PER_FILE_BYTE * file_bytes
+    seconds = CPU_SECONDS + (CPU_SECONDS_PER_FILE_MIB * file_bytes >> 20)
+    most_bytes = memory // 16  # the stream may be that of a .gz; the cells need the rest
+    content, decimal = stream.read(most_bytes), options.decimal or "."
+    request = sheets.Request(
+        source, content, options.sheet, list(wanted), HEAD_ROWS, decimal, memory, seconds
+    )
+    if len(content) == most_bytes:
+        raise _too_large(request, None)
+    report = _convert(request)
+    text = native_buffer(report["csv"].encode())
+    options = replace(options, decimal=decimal)
+    table = open_converted(source, lambda: pa.BufferReader(text), wanted, options)
+    if report["sheets"] > 1 and not options.sheet:
+        table.notes.append(f"Read the sheet {report['sheet']!r}. Choose another with --sheet.")
     return table
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+def _convert(request: sheets.Request) -> dict[str, Any]:
+    # Without -P, a folder named `app` in the working directory would be imported in place of ours.
+    command = [sys.executable, "-P", "-m", sheets.__name__]
+    child = subprocess.run(command, input=pickle.dumps(request), capture_output=True)
+    report: dict[str, Any] = {}
+    for line in child.stdout.split(b"\n")[:-1]:  # a limit may have cut the last one short
+        report |= json.loads(line)
+    if "csv" in report:
+        return report
+    if "problem" in report:
+        raise BadTable(report["problem"])
+    if child.returncode < 0 or report.get("too_large"):
+        raise _too_large(request, report.get("sheet"))
+    cause = report.get("cause") or child.stderr.decode(errors="replace").strip().split("\n")[-1]
+    raise BadTable(f"{request.source} is not a workbook that can be read ({cause}). Save it again.")
 
 
-def _sheet_name(
-    source: str, book: CalamineWorkbook, wanted: Collection[str], asked: str | None
-) -> str:
-    """Return the sheet asked for, or else the first of those that name the most wanted columns."""
-    if asked:
-        for name in book.sheet_names:
-            if match_key(name) == match_key(asked):
-                return name
-        raise BadTable(f"{source} has no sheet {asked!r}. It has: {listing(book.sheet_names)}.")
-
-    def suitability(name: str) -> tuple[int, bool]:
-        head = _sheet(book, name).to_python(nrows=HEAD_ROWS)
-        found = {match_key(cell) for row in head for cell in row}
-        return len(found & set(map(match_key, wanted))), len(head) > 1 and len(head[0]) > 1
-
-    shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    return max(shown, key=suitability) if shown[1:] else (shown or book.sheet_names)[0]
-
-
-def _text(cell: object, decimal: str) -> object:
-    """A workbook stores 3 as 3.0. Its numbers take the mark that its text cells use."""
-    if not isinstance(cell, float):
-        return cell
-    return int(cell) if cell.is_integer() and abs(cell) < 1e15 else repr(cell).replace(".", decimal)
+def _too_large(request: sheets.Request, sheet: str | None) -> BadTable:
+    where = f"{request.source}, sheet {sheet!r}" if sheet else request.source
+    other = ", choose another sheet with --sheet," if sheet else ""
+    return BadTable(
+        f"{where} needs more than the {request.max_memory_bytes >> 20:,} MiB or "
+        f"{request.max_cpu_seconds} s that a workbook of its size may take. Delete any stray cell "
+        f"far from the table (Ctrl+End goes to the last one){other} or save the table as CSV."
+    )
