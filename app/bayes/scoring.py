@@ -1,5 +1,7 @@
 """The one scoring function, which every route, protocol and command calls."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec import Struct
 
@@ -7,6 +9,7 @@ from app.bayes.feature import Flags, Floats, Integers, Likelihoods, Markers
 from app.bayes.model import Model
 
 CHUNK_CELLS = 1 << 17  # classes * features * rows at a time, to stay in the processor's cache
+MAX_BATCH_PROBABILITIES = 1_000_000
 
 
 class Prediction(Struct):
@@ -81,6 +84,12 @@ class Scorer:
             unmeasured = np.isnan(self._markers.measured(values.take(self._weighted, axis=0)))
             strangeness[np.logical_and.reduce(unmeasured)] = np.nan
         return scores, strangeness
+
+
+def row_ranges(model: Model, rows: int) -> Iterator[slice]:
+    """Cut a batch so that each part's probabilities are few: a narrow file has long batches."""
+    step = MAX_BATCH_PROBABILITIES // len(model.classes)
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def _selector(rows: list[int]) -> Integers | slice:

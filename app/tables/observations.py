@@ -11,6 +11,7 @@ from app.bayes.categorical import TOO_LONG, Categorical, Codes
 from app.bayes.counts import Count
 from app.bayes.feature import Floats
 from app.bayes.model import Model
+from app.bayes.scoring import row_ranges
 from app.bayes.words import MAX_CHARACTERS
 from app.errors import BadTable, listing, suggestion
 from app.tables import cells
@@ -130,7 +131,8 @@ class Observations:
         batch = None
         for batch in self.table.batches(keep_gaps=keep_gaps):
             self.table.notation.settle([batch.columns[at] for at in self._numeric.values()])
-            yield batch
+            for part in row_ranges(self.model, len(batch.rows)):
+                yield Batch([column[part] for column in batch.columns], batch.rows[part])
         if batch is None:
             yield Batch([pa.array([], pa.string())] * len(self.table.names), np.arange(0))
 

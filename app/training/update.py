@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from app.bayes.categorical import Categorical, Recoding
 from app.bayes.gaussian import Gaussian
 from app.bayes.model import Feature, with_classes
-from app.bayes.scoring import Scorer, outlier_limit
+from app.bayes.scoring import Scorer, outlier_limit, row_ranges
 from app.errors import Damaged, UserError, listing
 from app.registry import store
 from app.registry.publishing import Draft
@@ -34,9 +34,10 @@ def evaluate(version: Version, data: Dataset) -> Scores:
     for values, labels in data.batches():
         for row, recode in as_before.items():
             values[row] = recode(values[row])
-        probabilities = np.zeros((len(new.classes), len(labels)))
-        probabilities[places] = version.scorer.predict(values).probabilities
-        tally.add(probabilities, labels)
+        for part in row_ranges(new, len(labels)):
+            probabilities = np.zeros((len(new.classes), len(labels[part])))
+            probabilities[places] = version.scorer.predict(values[:, part]).probabilities
+            tally.add(probabilities, labels[part])
     return tally.scores()
 
 

@@ -268,3 +268,16 @@ with contextlib.suppress(reading.BadTable), reading.open_table(pathlib.Path(sys.
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], capture_output=True)
 
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, b"0", b"")
+
+
+@linux_only
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_a_narrow_file_for_many_classes_is_scored_in_little_memory(registry, tmp_path, command):
+    rows = [[at // 2 + at % 2 / 4, f"c{at // 2}"] for at in range(1_000)]
+    registry.train("m", ["x", "y"], rows, "--method", "plain", "--categorical", "y")
+    (file := tmp_path / "narrow.csv").write_text("x,y\n" + "1,c1\n" * 150_000)
+    words = [GNB, command, "m", file, "--registry", registry.path]
+
+    done = subprocess.run([sys.executable, "-c", MEASURE, *words], capture_output=True, text=True)
+
+    assert done.returncode == 0 and int(done.stdout) < 500, done.stderr
