@@ -8,6 +8,8 @@ COPY requirements.txt .
 RUN python -m venv /opt/gnb && /opt/gnb/bin/pip install --requirement requirements.txt
 COPY . .
 RUN /opt/gnb/bin/pip install --no-deps . && /opt/gnb/bin/pip check
+# The wheel leaves the name `app` to its users. In here it is ours, for `uvicorn app.main:app`.
+RUN install -D -m 644 app/main.py "$(echo /opt/gnb/lib/python*/site-packages)/app/main.py"
 
 FROM ${BASE}
 COPY --from=build /opt/gnb /opt/gnb

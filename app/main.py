@@ -1,6 +1,10 @@
-"""The ASGI application, for `uvicorn app.main:app` and other runners."""
+"""The ASGI application of a checkout: `uvicorn app.main:app`. Installed, it is `gnb.asgi:app`."""
 
-from app.api.application import create_app
-from app.settings import load_settings
+import sys
+from pathlib import Path
 
-app = create_app(load_settings())
+sys.path.insert(0, str(Path(__file__).parent))  # so that the checkout need not be installed
+
+from gnb.asgi import app
+
+__all__ = ["app"]

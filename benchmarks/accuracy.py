@@ -19,15 +19,15 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from app.bayes.model import Model
-from app.bayes.scoring import Scorer, outlier_limit
-from app.tables.reading import open_table
-from app.training.loading import for_training
-from app.training.methods import choose, fitted
-from app.training.recipe import Recipe
-from app.training.rows import Rows
-from app.training.scores import Tally
 from benchmarks import machine
+from gnb.bayes.model import Model
+from gnb.bayes.scoring import Scorer, outlier_limit
+from gnb.tables.reading import open_table
+from gnb.training.assessment.scores import Tally
+from gnb.training.data.loading import for_training
+from gnb.training.data.rows import Rows
+from gnb.training.fitting.methods import choose, fitted
+from gnb.training.recipe import Recipe
 
 PEERS = [
     make_pipeline(SimpleImputer(), GaussianNB()),

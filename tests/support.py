@@ -15,12 +15,12 @@ import httpx2
 import numpy as np
 from click.testing import CliRunner
 
-from app.bayes.feature import Smoothing
-from app.bayes.gaussian import Gaussian
-from app.bayes.model import Model, fit, learn
-from app.bayes.scoring import Scorer
-from app.cli import main
-from app.registry import store
+from gnb.bayes.feature import Smoothing
+from gnb.bayes.model import Model, fit, learn
+from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.cli import main
+from gnb.registry import store
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "models"

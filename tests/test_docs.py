@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from app.api import pages
-from app.api.application import PROTOCOLS
-from app.cli import main
-from app.settings import Settings
+from gnb.api.application import PROTOCOLS
+from gnb.api.pages import routes as pages
+from gnb.cli import main
+from gnb.settings import Settings
 from tests.support import ROOT
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

@@ -9,8 +9,8 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from app.errors import Damaged
-from app.registry import catalog, files, loaded
+from gnb.errors import Damaged
+from gnb.registry import catalog, files, loaded
 from tests.api.watching import total
 from tests.support import SETOSA, birds, probabilities, serving, wait_until
 

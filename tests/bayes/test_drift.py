@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app.bayes import drift
-from app.bayes.categorical import UNKNOWN, Categorical
-from app.bayes.gaussian import Gaussian
-from app.bayes.model import Model
-from app.training.methods import fitted
-from app.training.recipe import Recipe
-from app.training.rows import Rows
-from app.training.summarising import summarise
+from gnb.bayes import drift
+from gnb.bayes.model import Model
+from gnb.bayes.terms.categorical import UNKNOWN, Categorical
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.training.assessment.summary import summarise
+from gnb.training.data.rows import Rows
+from gnb.training.fitting.methods import fitted
+from gnb.training.recipe import Recipe
 
 WINDOW_ROWS = 1_000
 FREQUENCIES = np.array([0.5, 0.25, 0.12, 0.08, 0.03, 0.015, 0.005])

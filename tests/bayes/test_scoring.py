@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
-from app.bayes.categorical import UNKNOWN, Categorical, Codes
-from app.bayes.counts import Count
-from app.bayes.gaussian import Gaussian
-from app.bayes.model import Model, fit, learn
-from app.bayes.scoring import Scorer
+from gnb.bayes.model import Model, fit, learn
+from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.categorical import UNKNOWN, Categorical, Codes
+from gnb.bayes.terms.counts import Count
+from gnb.bayes.terms.gaussian import Gaussian
 from tests.support import probabilities, textbook
 
 IRIS, SPECIES = load_iris(return_X_y=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from app.api.server import _listen
-from app.settings import Settings
+from gnb.api.server.runner import _listen
+from gnb.settings import Settings
 from tests.support import GNB, SETOSA, birds, environment, running, wait_until, write_csv
 
 
@@ -116,7 +116,7 @@ def test_a_files_text_cannot_drive_the_terminal(registry, tmp_path):
 
 
 def test_help_loads_no_heavy_library():
-    check = "import sys, app.cli; print({'numpy', 'pydantic', 'pyarrow'} & set(sys.modules))"
+    check = "import sys, gnb.cli; print({'numpy', 'pydantic', 'pyarrow'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 

@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet
 import pytest
 
-from app.tables import delimited, json_lines
+from gnb.tables import delimited, json_lines
 from tests.support import SETOSA, write_csv
 
 NAMES = list(SETOSA)

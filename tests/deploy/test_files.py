@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from app.settings import Settings
+from gnb.settings import Settings
 from tests.support import ROOT, birds, write_csv
 
 PROMETHEUS = ROOT / "deploy/prometheus"

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from app.errors import Damaged
-from app.registry import files
-from app.registry.catalog import Catalog
+from gnb.errors import Damaged
+from gnb.registry import files
+from gnb.registry.catalog import Catalog
 from tests.support import ROOT, Registry, serving, write_csv
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"

@@ -7,15 +7,15 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from app.errors import UserError
-from app.registry import files, publishing, store
+from gnb.errors import UserError
+from gnb.registry import files, publishing, store
 from tests.support import birds, serving, write_csv
 
 # Publishes a copy of iris@1, and dies at the given call that touches the disk.
 PUBLISHER = """
 import os, sys
 from pathlib import Path
-from app.registry import publishing, store
+from gnb.registry import publishing, store
 source, root, fatal = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
 version = store.load(source, "iris", 1)
 draft = publishing.Draft(version.artifact, version.summary, b"%d" % os.getpid())

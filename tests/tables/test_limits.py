@@ -11,11 +11,11 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from app.errors import BadTable
-from app.tables import delimited, workbook
-from app.tables.limits import BATCH_BYTES, BATCH_CELLS, MAX_COLUMNS, MAX_ROW_BYTES
-from app.tables.options import ReadOptions
-from app.tables.reading import open_table
+from gnb.errors import BadTable
+from gnb.tables import delimited, workbook
+from gnb.tables.limits import BATCH_BYTES, BATCH_CELLS, MAX_COLUMNS, MAX_ROW_BYTES
+from gnb.tables.options import ReadOptions
+from gnb.tables.reading import open_table
 from tests.support import GNB
 
 MIB = 1 << 20
@@ -260,7 +260,7 @@ def test_a_reader_is_stopped_before_python_is(tmp_path, fault):
     script = """
 import atexit, contextlib, pathlib, sys
 atexit.register(lambda: print(len(arrow_csv._callbacks)))  # the first registered runs last
-from app.tables import arrow_csv, reading
+from gnb.tables import arrow_csv, reading
 with contextlib.suppress(reading.BadTable), reading.open_table(pathlib.Path(sys.argv[1])) as table:
     batches = table.batches()
     next(batches)

@@ -7,12 +7,12 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from app.errors import BadTable
-from app.tables import delimited
-from app.tables.options import ReadOptions
-from app.tables.reading import open_table
-from app.training.loading import for_training
-from app.training.recipe import Recipe
+from gnb.errors import BadTable
+from gnb.tables import delimited
+from gnb.tables.options import ReadOptions
+from gnb.tables.reading import open_table
+from gnb.training.data.loading import for_training
+from gnb.training.recipe import Recipe
 
 HEADER = ["length", "mass", "coast", "niveau"]
 ROWS = [

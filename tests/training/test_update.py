@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.registry import files
+from gnb.registry import files
 from tests.support import birds, serving, write_csv
 
 HEADER, OLD = birds(120, seed=1)

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.api.protocols.tensors import DATATYPES
+from gnb.api.protocols.v2.tensors import DATATYPES
 from tests.api.protocols.calls import BIRD_NAMES, NAMES, binary_body, infer, shares, tensor
 
 MODELS = {"iris": NAMES, "birds": BIRD_NAMES, "mail": ["hello", "money", "the"], "flags": ["x"]}

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from app.api.application import PROTOCOLS
+from gnb.api.application import PROTOCOLS
 from tests.api.protocols.calls import ROWS, answered, flat, infer, post, refusal
 from tests.support import ROOT, serving
 

@@ -1,0 +1,95 @@
+"""Puts the application together, and runs its background work."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from gnb import __version__
+from gnb.api.monitoring import logs
+from gnb.api.pages import routes as pages
+from gnb.api.pages.openapi import Documents
+from gnb.api.protocols import kserve_v1, mlflow
+from gnb.api.protocols.native import protocol as native
+from gnb.api.protocols.references import VERSION_HEADER
+from gnb.api.protocols.v2 import protocol as open_inference
+from gnb.api.protocols.v2.binary import JSON_LENGTH
+from gnb.api.service import Service
+from gnb.api.transport.gateway import Gateway
+from gnb.registry.catalog import Catalog
+from gnb.settings import Settings
+
+PROTOCOLS = [native.PROTOCOL, open_inference.PROTOCOL, kserve_v1.PROTOCOL, mlflow.PROTOCOL]
+FOLD_SECONDS = 0.5
+
+log = logging.getLogger("gnb")
+
+
+def create_app(settings: Settings) -> ASGIApp:
+    return with_cors(create_gateway(settings), settings)
+
+
+def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gateway:
+    logs.configure("gnb", settings.log_level)
+    service = Service(settings, catalog or Catalog(settings.registry))
+    routes = FastAPI(
+        title="gnb-service",
+        version=__version__,
+        description="Gaussian Naive Bayes models. `null` means that a value was not measured.",
+        openapi_url=None,
+        redirect_slashes=False,  # behind a proxy, the redirect would lose the prefix
+        lifespan=_background_work,
+        exception_handlers={HTTPException: _to_gateway, Exception: _to_gateway},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    for router in (*(protocol.router for protocol in PROTOCOLS), pages.router):
+        routes.include_router(router)
+    routes.state.service = service
+    routes.state.documents = Documents(routes, service, PROTOCOLS)
+    return Gateway(routes, service, PROTOCOLS)
+
+
+def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
+    if origins := settings.cors_origins:
+        exposed = ["x-request-id", "retry-after", VERSION_HEADER, JSON_LENGTH.decode()]
+        return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
+    return gateway
+
+
+async def _to_gateway(_: Request, failure: Exception) -> Response:
+    """The gateway words every failure, so FastAPI must answer none."""
+    raise failure
+
+
+@asynccontextmanager
+async def _background_work(routes: FastAPI) -> AsyncIterator[None]:
+    service: Service = routes.state.service
+    tasks = [
+        asyncio.create_task(
+            _every(service.settings.poll_seconds, lambda: asyncio.to_thread(service.refresh))
+        ),
+        asyncio.create_task(_every(FOLD_SECONDS, service.monitor.fold)),
+    ]
+    gc.freeze()  # or each full collection would walk every module, in the middle of a request
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await service.monitor.fold()
+
+
+async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await work()
+        except Exception:
+            log.exception("background work failed")

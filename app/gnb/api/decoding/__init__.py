@@ -1,0 +1,1 @@
+"""From JSON, CSV and data frames to valid observations."""

@@ -1,0 +1,119 @@
+"""Library decoders that stand in front of pydantic for large batches.
+
+Each accepts only what the schemas accept and gives the same numbers, as a property test shows.
+For anything else it returns None, and pydantic decides.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gnb.api.decoding.schemas import Schemas
+from gnb.bayes.feature import Floats, Markers
+from gnb.bayes.model import Model
+from gnb.bayes.terms.categorical import TOO_LONG
+from gnb.bayes.terms.counts import Count
+
+try:
+    import simdjson
+except ImportError:  # it is installed only where it has wheels
+    simdjson = None
+
+_NUMBER_BYTES = b"0123456789+-.eE \t\r\n"
+_NULL_STAND_IN = -1.2345e300
+_Scalar = str | int | float | bool | None
+
+
+def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
+    """Flatten a JSON array that holds only numbers and nulls, if its skeleton fits.
+
+    simdjson fills a buffer without making a Python object for each number, but it flattens any
+    nesting, so the skeleton of brackets and commas is what proves the shape.
+    """
+    if simdjson is None:
+        return None
+    skeleton, nulls = text.translate(None, _NUMBER_BYTES), 0
+    if b"n" in skeleton:
+        nulls, skeleton = skeleton.count(b"null"), skeleton.replace(b"null", b"")
+        text = text.replace(b"null", b" %r " % _NULL_STAND_IN)
+    if not fits(skeleton):
+        return None
+    try:
+        values = np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
+    except (ValueError, RuntimeError):
+        return None
+    if not nulls:
+        return values
+    missing = values == _NULL_STAND_IN
+    return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
+
+
+class QuickRows:
+    def __init__(self, model: Model, schemas: Schemas) -> None:
+        self._width, self._codes = len(model.features), schemas.codes
+        self._counts = {
+            row: feature for row, feature in enumerate(model.features) if isinstance(feature, Count)
+        }
+        self._count_markers = Markers(list(self._counts.values()))
+        self._row_skeleton = b"[" + b"," * (self._width - 1) + b"]"
+        cells: list[Any] = [
+            _Scalar if row in self._codes else float | None for row in range(self._width)
+        ]
+        row: Any = tuple[*cells]  # type: ignore[valid-type]
+        self._lists: msgspec.json.Decoder[Any] = msgspec.json.Decoder(list[row])
+        self._objects: msgspec.json.Decoder[Any] | None = None
+        fields: list[Any] = [(f"f{at}", cell) for at, cell in enumerate(cells)]
+        fields += [(f"i{at}", _Scalar, None) for at in range(len(schemas.ignored))]
+        keys = dict(zip((each[0] for each in fields), schemas.names + schemas.ignored, strict=True))
+        with suppress(ValueError):  # msgspec takes no quote or backslash in a key
+            row = msgspec.defstruct(
+                "Row", fields, rename=keys, forbid_unknown_fields=True, gc=False
+            )
+            self._objects = msgspec.json.Decoder(list[row])
+
+    def decode(self, text: bytes) -> Floats | None:
+        """Return a JSON array of observations as (features, rows)."""
+        objects = b"{" in text[:64]
+        values = None if objects or self._codes else self._numbers(text)
+        if values is None:
+            values = self._typed(text, objects)
+        if values is None or (self._codes and (values == TOO_LONG).any()):
+            return None
+        if self._counts and (self._count_markers.measured(values[list(self._counts)]) < 0).any():
+            return None
+        return values
+
+    def _numbers(self, text: bytes) -> Floats | None:
+        values = flat_numbers(text, self._fits)
+        if values is not None and self._width == 1 and values.size != text.count(b"[") - 1:
+            return None  # an empty row has the skeleton of a row of one
+        return None if values is None else values.reshape(-1, self._width).T
+
+    def _fits(self, skeleton: bytes) -> bool:
+        rows = len(skeleton) // (len(self._row_skeleton) + 1)
+        return skeleton == b"[%b%b]" % (
+            (self._row_skeleton + b",") * (rows - 1),
+            self._row_skeleton,
+        )
+
+    def _typed(self, text: bytes, objects: bool) -> Floats | None:
+        decoder = self._objects if objects else self._lists
+        try:
+            rows = decoder.decode(text) if decoder else None
+        except (msgspec.DecodeError, UnicodeError):
+            return None
+        if not rows:
+            return None
+        tuples = map(msgspec.structs.astuple, rows) if objects else rows
+        cells = list(chain.from_iterable(tuples))
+        stride, values = len(cells) // len(rows), np.empty((self._width, len(rows)))
+        for row in range(self._width):
+            column: Any = cells[row::stride]
+            if row in self._codes:
+                column = map(self._codes[row].__getitem__, column)
+            values[row] = np.fromiter(column, float, len(rows))
+        return values

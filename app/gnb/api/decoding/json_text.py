@@ -1,0 +1,91 @@
+"""Working on JSON as text, since a large body must never become Python objects whole."""
+
+import codecs
+import re
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from gnb.api.errors import Invalid, Location
+from gnb.errors import listing
+
+MAX_NAMES = 100_000  # of columns or keys, each of which becomes a Python object
+
+Parsed = TypeVar("Parsed")
+
+_MARK = b"\0"  # valid JSON never holds it
+_ROWS = re.compile(rb"\[\s*[\[\]]")
+
+
+def parse(decoder: msgspec.json.Decoder[Parsed], text: bytes, loc: Location) -> Parsed:
+    """Decode, taking the bare NaN that Python's `json` writes as null."""
+    try:
+        try:
+            return decoder.decode(text)
+        except msgspec.DecodeError:
+            if (standard := _standard(text)) == text:
+                raise
+        return decoder.decode(standard)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+        raise Invalid.at(loc, f"{cause}"[:300] + ".", "json_invalid") from None
+
+
+def only_field(request: msgspec.Struct) -> tuple[str, bytes]:
+    """Return the name and text of the one field that was sent, where all are `Raw`."""
+    fields = request.__struct_fields__
+    given = [name for name in fields if getattr(request, name)]
+    if len(given) != 1:
+        raise Invalid.at(("body",), f"Send an object with exactly one of {listing(fields)}.")
+    return given[0], bytes(getattr(request, given[0]))
+
+
+def count(text: bytes, sign: bytes, exact_from: int = 0) -> int:
+    """Count a sign outside strings. A result under `exact_from` may include those inside."""
+    rough = text.count(sign)
+    if rough < exact_from or b'"' not in text:
+        return rough
+    return int(np.count_nonzero(_unquoted(text, sign)))
+
+
+def check_names(text: bytes, sign: bytes, loc: Location) -> None:
+    """Refuse text with too many keys, which ":" counts, or items, which "," counts."""
+    if len(text) > MAX_NAMES and count(text, sign, MAX_NAMES) >= MAX_NAMES:
+        raise Invalid.at(loc, f"This holds {MAX_NAMES:,} names or more. Send only the features.")
+
+
+def is_flat(array: bytes) -> bool:
+    """Say whether an array starts with a value, and so is neither nested nor empty."""
+    return not _ROWS.match(array)
+
+
+def in_rows(flat: bytes, width: int) -> bytes:
+    """Turn `[1,2,3,4]` into `[[1,2],[3,4]]`."""
+    ends = np.flatnonzero(_unquoted(flat, b","))[width - 1 :: width]
+    return b"[%b]" % _marked(flat, ends).replace(_MARK, b"],[")
+
+
+def _standard(text: bytes) -> bytes:
+    """Infinity becomes a number too large, so that it is refused with its row and feature."""
+    text = text.removeprefix(codecs.BOM_UTF8)
+    for word, instead in ((b"NaN", b"null"), (b"Infinity", b"1e999")):
+        if word in text and _MARK not in text:
+            marked = _marked(text, _unquoted(text, word[:1]))
+            text = marked.replace(word.replace(word[:1], _MARK), instead)
+    return text
+
+
+def _unquoted(text: bytes, sign: bytes) -> NDArray[np.bool_]:
+    """Flag each place where the sign stands outside a string."""
+    unescaped = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    signs = np.frombuffer(unescaped, np.uint8)
+    found: NDArray[np.bool_] = signs == ord(sign)
+    found[np.logical_xor.accumulate(signs == ord('"'))] = False
+    return found
+
+
+def _marked(text: bytes, places: NDArray[np.bool_] | NDArray[np.intp]) -> bytes:
+    signs = np.frombuffer(text, np.uint8).copy()
+    signs[places] = ord(_MARK)
+    return signs.tobytes()

@@ -1,0 +1,77 @@
+"""What a protocol is made of: endpoints that turn a call into a job, then into a reply."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from fastapi import APIRouter, Response
+from msgspec import Struct
+
+from gnb.api.errors import Refusal
+from gnb.bayes.feature import Floats
+from gnb.bayes.scoring import Prediction
+
+if TYPE_CHECKING:
+    from gnb.api.service import Served, Service
+
+JSON, CSV = "application/json", "text/csv"
+
+Headers = Sequence[tuple[bytes, bytes]]
+
+
+class Call(Struct):
+    body: bytes  # whole, inflated and within the limit
+    media_type: str  # in lower case and without parameters; "" if the client gave none
+    headers: Mapping[bytes, bytes]
+    params: Mapping[str, str]  # the parts of the path
+
+
+class Reply(Struct):
+    body: bytes
+    status: int = 200
+    media_type: bytes = b"application/json"
+    headers: Headers = ()
+
+
+class Job(Struct):
+    """Valid observations that wait to be scored."""
+
+    served: "Served"
+    values: Floats  # (features, rows)
+    write: Callable[[Prediction], Reply]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A POST route that predicts. `read` may run in a thread, and raises to refuse."""
+
+    path: str
+    read: Callable[["Service", Call], Job]
+    operation: dict[str, Any]  # for the OpenAPI document
+    examples: Callable[[dict[str, Any]], dict[str, object]]  # named bodies, of one observation
+    media_types: tuple[str, ...] | None = (JSON,)  # None takes any
+    slow: bool = False  # even a small request should stay off the event loop
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """One way of talking to the models, with its own heading in the docs."""
+
+    title: str
+    description: str
+    owns: Callable[[str], bool]  # whether a failure at this path is this protocol's to word
+    word: Callable[[Refusal], object]  # the JSON body of a failure
+    error_schema: dict[str, Any]
+    endpoints: Sequence[Endpoint]
+    router: APIRouter  # its other routes
+    probes: Sequence[str] = ()  # the router's paths that need no key
+    statuses: Mapping[int, int] = field(default_factory=dict)  # where it differs from ours
+
+
+def to_json(content: object) -> bytes:
+    return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def json_response(content: object, status: int = 200) -> Response:
+    return Response(to_json(content), status, media_type=JSON)

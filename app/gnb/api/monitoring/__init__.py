@@ -1,0 +1,1 @@
+"""What a server says of itself: counts, metrics, drift and logs."""

@@ -1,0 +1,94 @@
+"""What a worker has counted, and the folder in which workers leave that for each other."""
+
+import logging
+import multiprocessing
+import os
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gnb.settings import Settings
+
+LATENCY_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
+
+log = logging.getLogger("gnb")
+
+
+class Block(msgspec.Struct):
+    """Bin counts of a run of recent rows."""
+
+    time: float  # of its first rows
+    predicted: list[int]  # by class
+    bins: list[int]  # each feature's `bayes.drift.bins`, one feature after another
+
+
+class VersionCounts(msgspec.Struct):
+    model: str
+    version: int
+    predictions: dict[str, int] = {}  # by class
+    outliers: int = 0
+    loaded: bool = True
+    summary: str = ""  # the checksum of the summary whose bins the blocks use
+    blocks: list[Block] = []
+
+
+class RequestCounts(msgspec.Struct):
+    route: str
+    status: int
+    buckets: list[int]  # by LATENCY_BOUNDS, and one for slower
+    seconds: float = 0.0
+
+
+class Counts(msgspec.Struct):
+    requests: list[RequestCounts]
+    versions: list[VersionCounts]
+    load_failures: int
+
+
+class Board:
+    """One file for each worker. A dead worker's stays, so that totals never fall."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.state_dir or _folder_of_siblings()
+        self._name = f"{uuid.uuid4().hex}.json"
+        self._own = self._written = b""
+        self._failing = False
+
+    def post(self, counts: bytes) -> None:
+        self._own = counts
+        if self._folder is None or counts == self._written:
+            return
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            aside = self._folder / f"{self._name}.part"
+            aside.write_bytes(counts)
+            aside.replace(self._folder / self._name)
+            self._written, self._failing = counts, False
+        except OSError as failure:
+            if not self._failing:
+                log.error("Counts cannot be shared in %s: %s.", self._folder, failure.strerror)
+            self._failing = True
+
+    def read(self) -> list[Counts]:
+        every = [msgspec.json.decode(self._own, type=Counts)]
+        # A set, since a listing may show a file twice if it is replaced meanwhile.
+        for file in set(self._folder.glob("*.json")) if self._folder else ():
+            if file.name != self._name:
+                with suppress(OSError, msgspec.DecodeError):
+                    every.append(msgspec.json.decode(file.read_bytes(), type=Counts))
+        return every
+
+
+def _folder_of_siblings() -> Path | None:
+    """Return a folder that the workers of `uvicorn --workers` arrive at without being told."""
+    if multiprocessing.parent_process() is None:
+        return None
+    # They inherit one secret, so the name is theirs alone, and new with each start.
+    secret = bytes(multiprocessing.current_process().authkey)
+    return Path(
+        tempfile.gettempdir(),
+        f"gnb-{os.getppid()}-{uuid.uuid5(uuid.NAMESPACE_OID, secret.hex()).hex}",
+    )

@@ -1,0 +1,150 @@
+"""All workers' counts as Prometheus metrics."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from prometheus_client import CollectorRegistry, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from gnb.api.monitoring.counts import LATENCY_BOUNDS, Counts
+from gnb.api.monitoring.drift import drift_report
+from gnb.api.service import Service
+from gnb.bayes.explanation import class_keys
+from gnb.errors import UserError
+from gnb.registry.reference import Reference
+
+MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_VERSION = ["model", "version"]
+_DRIFT = {
+    "drifted": ("gnb_feature_drifted", "1 if a feature's recent values differ from training's."),
+    "distance": ("gnb_feature_drift_distance", "How far they differ, from 0 to 1."),
+    "missing_rate": ("gnb_feature_missing_ratio", "The share of recent rows without the feature."),
+}
+
+
+def exposition(service: Service, workers: list[Counts]) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_Collector(service, workers))
+    return generate_latest(registry)
+
+
+def _family(
+    kind: Any, name: str, about: str, labels: list[str], values: Mapping[Any, float]
+) -> Metric:
+    family = kind(name, about, labels=labels)
+    for key, value in values.items():
+        family.add_metric(list(map(str, key)), value)
+    return family  # type: ignore[no-any-return]
+
+
+class _Collector(Collector):
+    def __init__(self, service: Service, workers: list[Counts]) -> None:
+        self._service, self._workers = service, workers
+        self._versions = [counts for worker in workers for counts in worker.versions]
+
+    def collect(self) -> Iterator[Metric]:
+        for families in (self._rows(), self._requests(), self._registry(), self._drift()):
+            yield from families
+
+    def _rows(self) -> Iterator[Metric]:
+        predictions: Counter[Any] = Counter()
+        outliers: Counter[Any] = Counter()
+        for version in self._service.catalog.loaded():  # a series that starts at 0 has a first rise
+            outliers[version.name, version.number] = 0
+            for key in class_keys(version.artifact.model.classes):
+                predictions[version.name, version.number, key] = 0
+        for counts in self._versions:
+            outliers[counts.model, counts.version] += counts.outliers
+            predictions.update(
+                {(counts.model, counts.version, k): n for k, n in counts.predictions.items()}
+            )
+        yield _family(
+            CounterMetricFamily,
+            "gnb_predictions",
+            "Rows predicted.",
+            [*_VERSION, "class"],
+            predictions,
+        )
+        yield _family(
+            CounterMetricFamily, "gnb_outliers", "Rows flagged as outliers.", _VERSION, outliers
+        )
+
+    def _requests(self) -> Iterator[Metric]:
+        totals: Counter[Any] = Counter()
+        by_route = defaultdict(list)
+        for counts in (each for worker in self._workers for each in worker.requests):
+            totals[counts.route, counts.status] += sum(counts.buckets)
+            by_route[counts.route].append(counts)
+        yield _family(
+            CounterMetricFamily, "gnb_requests", "Requests answered.", ["route", "status"], totals
+        )
+        latency = HistogramMetricFamily(
+            "gnb_request_duration_seconds", "Time to answer.", labels=["route"]
+        )
+        bounds = [*map(str, map(float, LATENCY_BOUNDS)), "+Inf"]
+        for route, parts in by_route.items():
+            buckets = accumulate(np.sum([part.buckets for part in parts], axis=0).tolist())
+            latency.add_metric(
+                [route], list(zip(bounds, buckets, strict=True)), sum(p.seconds for p in parts)
+            )
+        yield latency
+
+    def _registry(self) -> Iterator[Metric]:
+        catalog = self._service.catalog
+        loaded = {(version.name, version.number): 1 for version in catalog.loaded()}
+        for counts in self._versions:  # loaded on first use, perhaps by another worker
+            entry = catalog.entries.get(counts.model)
+            if counts.loaded and entry and counts.version in entry.versions:
+                loaded[counts.model, counts.version] = 1
+        yield _family(
+            GaugeMetricFamily, "gnb_version_loaded", "1 for each loaded version.", _VERSION, loaded
+        )
+        entries = catalog.entries.items()
+        aliases = {
+            (name, alias): n for name, entry in entries for alias, n in entry.aliases.items()
+        }
+        yield _family(
+            GaugeMetricFamily,
+            "gnb_alias_version",
+            "The version that an alias serves.",
+            ["model", "alias"],
+            aliases,
+        )
+        problems = {(name,): len(entry.problems) for name, entry in entries}
+        yield _family(
+            GaugeMetricFamily,
+            "gnb_model_problems",
+            "Aliases and files of a model that cannot be used.",
+            ["model"],
+            problems,
+        )
+        failures = sum(worker.load_failures for worker in self._workers)
+        yield CounterMetricFamily(
+            "gnb_load_failures", "Versions that a worker could not load.", failures
+        )
+
+    def _drift(self) -> Iterator[Metric]:
+        reports, window = [], self._service.settings.drift_window_rows
+        in_use = (Reference(c.model, str(c.version)) for c in self._versions if c.loaded)
+        for reference in dict.fromkeys(in_use):
+            with suppress(UserError):
+                version = self._service.catalog.peek(reference)
+                reports.append(drift_report(version, self._workers, window))
+        rows = {(report["model"], report["version"]): report["rows"] for report in reports}
+        yield _family(
+            GaugeMetricFamily, "gnb_drift_window_rows", "Recent rows compared.", _VERSION, rows
+        )
+        for fact, (name, about) in _DRIFT.items():
+            values = {
+                (report["model"], report["version"], feature["name"]): float(feature[fact])
+                for report in reports
+                for feature in report["features"]
+                if feature[fact] is not None
+            }
+            yield _family(GaugeMetricFamily, name, about, [*_VERSION, "feature"], values)

@@ -1,0 +1,170 @@
+"""Counting requests and rows: a few appends in the request, and the sums outside it."""
+
+import asyncio
+import time
+from bisect import bisect_left
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+
+from gnb.api.monitoring.counts import (
+    LATENCY_BOUNDS,
+    Block,
+    Board,
+    Counts,
+    RequestCounts,
+    VersionCounts,
+)
+from gnb.bayes import drift
+from gnb.bayes.explanation import class_keys
+from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.scoring import Prediction
+from gnb.errors import Damaged
+from gnb.registry import files
+from gnb.registry.catalog import Catalog
+from gnb.registry.store import Version
+from gnb.settings import Settings
+
+MAX_UNCOUNTED_ROWS = 8_000
+BLOCK_ROWS = 200  # a block takes in later rows until it has this many
+
+_Sample = tuple[Floats, Integers]
+
+
+class _Traffic:
+    """One version's rows since the last fold."""
+
+    def __init__(self, class_total: int, window_rows: int) -> None:
+        self.predicted, self.outliers = np.zeros(class_total, dtype=int), 0
+        self.recent: list[_Sample] = []  # the newest, up to a window of them
+        self._window_rows = window_rows
+        self._uncounted: list[tuple[Floats, Prediction]] = []
+        self._uncounted_rows = 0
+
+    def add(self, values: Floats, prediction: Prediction) -> None:
+        self._uncounted.append((values, prediction))
+        self._uncounted_rows += values.shape[1]
+        if self._uncounted_rows > MAX_UNCOUNTED_ROWS:
+            self.count(thin_from=MAX_UNCOUNTED_ROWS)
+
+    def count(self, thin_from: int = 0) -> None:
+        """Sampling is slow, so batches of up to `thin_from` rows are kept whole for now."""
+        batches, self._uncounted, self._uncounted_rows = self._uncounted, [], 0
+        if batches:
+            best = np.concatenate([prediction.best for _, prediction in batches])
+            self.predicted += np.bincount(best, minlength=len(self.predicted))
+            self.outliers += int(np.count_nonzero(np.concatenate([p.outliers for _, p in batches])))
+        candidates = [*self.recent, *((values, prediction.best) for values, prediction in batches)]
+        self.recent, rows = [], 0
+        while candidates and rows < self._window_rows:
+            sample = candidates.pop()
+            self.recent.append(self._thinned(*sample) if len(sample[1]) > thin_from else sample)
+            rows += len(self.recent[-1][1])
+        self.recent.reverse()
+
+    def _thinned(self, values: Floats, best: Integers) -> _Sample:
+        if len(best) <= self._window_rows:
+            return values, best
+        chosen = np.random.default_rng(len(best)).choice(
+            len(best), self._window_rows, replace=False
+        )
+        return values[:, chosen], best[chosen]
+
+
+class Monitor:
+    """`count_*` are for the event loop only."""
+
+    def __init__(self, settings: Settings, catalog: Catalog) -> None:
+        self._window_rows, self._catalog = settings.drift_window_rows, catalog
+        self._board = Board(settings)
+        self._requests: dict[tuple[str, int], RequestCounts] = {}
+        self._traffic: dict[Version, _Traffic] = {}
+        self._versions: dict[str, VersionCounts] = {}
+        self._folding = asyncio.Lock()
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        counts = self._requests.get((route, status))
+        if counts is None:
+            buckets = [0] * (len(LATENCY_BOUNDS) + 1)
+            counts = self._requests[route, status] = RequestCounts(route, status, buckets)
+        counts.buckets[bisect_left(LATENCY_BOUNDS, seconds)] += 1
+        counts.seconds += seconds
+
+    def count_rows(self, version: Version, values: Floats, prediction: Prediction) -> None:
+        traffic = self._traffic.get(version)
+        if traffic is None:
+            traffic = self._traffic[version] = _Traffic(
+                len(prediction.probabilities), self._window_rows
+            )
+        traffic.add(values, prediction)
+
+    async def fold(self) -> None:
+        """Turn the rows held so far into counts, forget them, and post the counts."""
+        async with self._folding:
+            traffic, self._traffic = self._traffic, {}
+            await asyncio.to_thread(self._fold, traffic, list(self._requests.values()))
+
+    async def of_all_workers(self) -> list[Counts]:
+        await self.fold()
+        return await asyncio.to_thread(self._board.read)
+
+    def _fold(self, traffic: dict[Version, _Traffic], requests: list[RequestCounts]) -> None:
+        for version, rows in traffic.items():
+            rows.count()
+            counts = self._versions.setdefault(
+                str(version), VersionCounts(version.name, version.number)
+            )
+            keys = class_keys(version.artifact.model.classes)
+            for key, predicted in zip(keys, rows.predicted.tolist(), strict=True):
+                counts.predictions[key] = counts.predictions.get(key, 0) + predicted
+            counts.outliers += rows.outliers
+            with suppress(Damaged):  # the drift route says what is wrong with the summary
+                self._add_block(version, counts, rows.recent)
+        loaded = set(map(str, self._catalog.loaded()))
+        for reference, counts in self._versions.items():
+            counts.loaded = reference in loaded
+            if not counts.loaded:  # its totals stay, so that they never fall
+                counts.blocks = []
+        totals = Counts(requests, list(self._versions.values()), self._catalog.failures)
+        self._board.post(msgspec.json.encode(totals))
+
+    def _add_block(self, version: Version, counts: VersionCounts, recent: list[_Sample]) -> None:
+        if not recent or version.summary is None:
+            return
+        if counts.summary != (checksum := version.artifact.files[files.SUMMARY]):
+            counts.summary, counts.blocks = checksum, []
+        values, best = (np.concatenate(parts, axis=-1) for parts in zip(*recent, strict=True))
+        model = version.artifact.model
+        predicted = np.bincount(best, minlength=len(model.classes))
+        bins = np.concatenate(
+            [
+                np.bincount(drift.bins(feature, known.edges, row), minlength=len(known.counts[0]))
+                for feature, known, row in zip(
+                    model.features, version.summary.features, values, strict=True
+                )
+            ]
+        )
+        started = time.time()
+        if (
+            counts.blocks
+            and sum(counts.blocks[-1].predicted) < BLOCK_ROWS
+            and len(best) < self._window_rows
+        ):
+            last = counts.blocks.pop()
+            # It keeps its age, or a quiet worker's old rows would pass for recent ones.
+            started, predicted, bins = last.time, predicted + last.predicted, bins + last.bins
+        counts.blocks = newest(
+            [*counts.blocks, Block(started, predicted.tolist(), bins.tolist())],
+            self._window_rows,
+        )
+
+
+def newest(blocks: list[Block], window_rows: int) -> list[Block]:
+    """Return the fewest recent blocks that fill the window, oldest first."""
+    blocks = sorted(blocks, key=lambda block: block.time)
+    start, rows = len(blocks), 0
+    while start and rows < window_rows:
+        start -= 1
+        rows += sum(blocks[start].predicted)
+    return blocks[start:]

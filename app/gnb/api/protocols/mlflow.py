@@ -1,0 +1,128 @@
+"""MLflow's scoring server. It has no model in its paths, so each reference is a base URL."""
+
+import csv
+import io
+import re
+from functools import partial
+
+import msgspec
+import numpy as np
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from gnb.api.decoding import json_text
+from gnb.api.decoding.frames import read_frame, read_split
+from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Job, Protocol, Reply, to_json
+from gnb.api.errors import Refusal
+from gnb.api.protocols import documents
+from gnb.api.protocols.native.routes import Reference
+from gnb.api.protocols.references import if_ready, naming
+from gnb.api.service import CurrentService, Served, Service
+from gnb.bayes.feature import Floats
+from gnb.bayes.scoring import Prediction
+
+TITLE = "MLflow"
+BASE = "/model/{reference}"
+# MLflow chooses between labels and probabilities when a model is saved, not in the request.
+PROBA_BASE = f"{BASE}/predict_proba"
+PROBES = [f"{base}/{name}" for base in (BASE, PROBA_BASE) for name in ("ping", "health")]
+ERROR_CODES = {
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "RESOURCE_DOES_NOT_EXIST",
+    500: "INTERNAL_ERROR",
+    503: "TEMPORARILY_UNAVAILABLE",
+}
+
+_OWN_PATH = re.compile(r"/model/[^/]+(/predict_proba)?/(invocations|ping|health)")
+_NUMBER = re.compile(r" *[-+]?[\d.]+([eE][-+]?\d+)? *")
+
+
+class _Request(msgspec.Struct, gc=False):
+    dataframe_split: msgspec.Raw = msgspec.Raw()
+    dataframe_records: msgspec.Raw = msgspec.Raw()
+    instances: msgspec.Raw = msgspec.Raw()
+    inputs: msgspec.Raw = msgspec.Raw()
+
+
+_REQUEST = msgspec.json.Decoder(_Request)
+
+
+async def ping(reference: Reference, service: CurrentService, request: Request) -> Response:
+    return if_ready(service, request, PlainTextResponse("\n"))
+
+
+router = APIRouter(tags=[TITLE], default_response_class=PlainTextResponse)
+for probe in PROBES:
+    router.get(probe, summary="Can this model be served?")(ping)
+
+
+def read_invocation(service: Service, call: Call, *, probabilities: bool) -> Job:
+    served = service.served(call.params["reference"])
+    read = _read_table if call.media_type == CSV else _read_json
+    return Job(served, read(served, call), partial(_write, served, probabilities))
+
+
+def _read_json(served: Served, call: Call) -> Floats:
+    key, frame = json_text.only_field(json_text.parse(_REQUEST, call.body, ("body",)))
+    if key == "dataframe_split":
+        return read_split(served.decoder, frame, ("body", key))
+    return read_frame(served.decoder, frame, ("body", key), extras=True)
+
+
+def _read_table(served: Served, call: Call) -> Floats:
+    from gnb.api.decoding import csv_bodies  # Arrow is large, and most servers never need it
+
+    body = csv_bodies.CsvBody.of(call)
+    named = body._replace(text=_with_feature_names(served, body.text))
+    return csv_bodies.read_csv(served, named).values
+
+
+def _with_feature_names(served: Served, table: bytes) -> bytes:
+    """Rename columns that stand for the features, or pandas' header 0,1,2 would pass for a row."""
+    line = re.split(rb"[\r\n]", table[: csv.field_size_limit()], maxsplit=1)[0]
+    header = next(csv.reader([line.decode("utf-8-sig", "replace")]))
+    stand_ins = served.decoder.stand_ins(header)
+    if stand_ins is None or (stand_ins is header and any(map(_NUMBER.fullmatch, header))):
+        return table  # a first line of other numbers is a row
+    features = dict(zip(stand_ins, served.decoder.schemas.names, strict=True))
+    csv.writer(renamed := io.StringIO(), lineterminator="").writerow(map(features.get, header))
+    return renamed.getvalue().encode() + table[len(line) :]
+
+
+def _write(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
+    answers = (
+        np.ascontiguousarray(prediction.probabilities.T)
+        if probabilities
+        else served.labels[prediction.best].tolist()
+    )
+    return Reply(to_json({"predictions": answers}), headers=naming(served))
+
+
+def _word(refusal: Refusal) -> dict[str, str]:
+    in_the_data = any(len(problem["loc"]) > 1 for problem in refusal.problems)
+    usual = "INVALID_PARAMETER_VALUE" if in_the_data else "BAD_REQUEST"
+    return {"error_code": ERROR_CODES.get(refusal.status_code, usual), "message": refusal.detail}
+
+
+PROTOCOL = Protocol(
+    title=TITLE,
+    description=f"For clients of `mlflow models serve`. Their base URL is `{BASE}` for labels, "
+    f"or `{PROBA_BASE}` for probabilities.",
+    owns=lambda path: bool(_OWN_PATH.fullmatch(path)),
+    word=_word,
+    error_schema=documents.MLFLOW_ERROR,
+    endpoints=[
+        Endpoint(
+            f"{base}/invocations",
+            partial(read_invocation, probabilities=base == PROBA_BASE),
+            operation | {"tags": [TITLE]},
+            documents.frame_examples,
+            (JSON, CSV),
+        )
+        for base, operation in ((BASE, documents.INVOKE), (PROBA_BASE, documents.INVOKE_PROBA))
+    ],
+    router=router,
+    probes=PROBES,
+    statuses={422: 400},
+)

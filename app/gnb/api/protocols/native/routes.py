@@ -1,0 +1,96 @@
+"""Our own routes that do not predict."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Path, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, PlainTextResponse
+
+from gnb.api.endpoint import json_response
+from gnb.api.errors import Refusal
+from gnb.api.monitoring.drift import drift_report
+from gnb.api.protocols.native import replies
+from gnb.api.service import CurrentService
+from gnb.registry.descriptions import describe, parameters
+
+MODELS, OPERATIONS = "Models", "Operations"
+REFERENCE_HELP = "`NAME`, `NAME@VERSION` or `NAME@ALIAS`"
+
+Reference = Annotated[str, Path(description=REFERENCE_HELP)]
+
+Route = TypeVar("Route", bound=Callable[..., Any])
+
+router = APIRouter()
+
+
+def _get(path: str, tag: str, reply: Any, summary: str) -> Callable[[Route], Route]:
+    return router.get(path, tags=[tag], response_model=reply, summary=summary)
+
+
+@_get("/models", MODELS, replies.Models, "List the models")
+def models(service: CurrentService) -> Response:
+    return json_response({"models": service.catalog.describe_all()})
+
+
+@_get("/model/{reference}", MODELS, replies.Description, "Describe a version")
+def model(reference: Reference, service: CurrentService) -> Response:
+    served = service.served(reference)
+    schema = {"schema": served.decoder.schemas.observation_schema}
+    return json_response(
+        describe(served.version) | service.catalog.describe(served.version.name) | schema
+    )
+
+
+@_get("/model/{reference}/params", MODELS, replies.Parameters, "Get the learned parameters")
+async def params(reference: Reference, service: CurrentService) -> Response:
+    return json_response(parameters(service.catalog.get(reference)))
+
+
+@router.get(
+    "/model/{reference}/report",
+    tags=[MODELS],
+    response_class=HTMLResponse,
+    summary="Get the training report",
+)
+def report(reference: Reference, service: CurrentService) -> Response:
+    from gnb.web.report.page import render
+
+    return HTMLResponse(render(service.catalog.get(reference)))
+
+
+@_get(
+    "/model/{reference}/drift",
+    MODELS,
+    replies.Drift,
+    "Compare recent inputs with the training data",
+)
+async def drift(reference: Reference, service: CurrentService) -> Response:
+    version, counts = service.catalog.get(reference), await service.monitor.of_all_workers()
+    window = service.settings.drift_window_rows
+    return json_response(await run_in_threadpool(drift_report, version, counts, window))
+
+
+@_get("/health", OPERATIONS, replies.Status, "Is the process alive?")
+async def health() -> Response:
+    return json_response({"status": "ok"})
+
+
+@_get("/ready", OPERATIONS, replies.Status, "Can any model be served?")
+async def ready(service: CurrentService) -> Response:
+    if not service.catalog.ready():
+        raise Refusal(503, "No model can be served. /models and `gnb list` say why.")
+    return json_response({"status": "ready"})
+
+
+@router.get(
+    "/metrics",
+    tags=[OPERATIONS],
+    response_class=PlainTextResponse,
+    summary="Get Prometheus metrics",
+)
+async def metrics(service: CurrentService) -> Response:
+    from gnb.api.monitoring.metrics import MEDIA_TYPE, exposition
+
+    counts = await service.monitor.of_all_workers()
+    return Response(await run_in_threadpool(exposition, service, counts), media_type=MEDIA_TYPE)

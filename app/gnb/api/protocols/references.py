@@ -1,0 +1,35 @@
+"""From another protocol's path to a version, and back to the header that names it."""
+
+from collections.abc import Mapping
+
+from fastapi import Request, Response
+
+from gnb.api.errors import Refusal, as_refusal
+from gnb.api.service import Served, Service
+from gnb.errors import UserError
+
+VERSION_HEADER = "gnb-version"
+
+
+def reference_in(params: Mapping[str, str]) -> str:
+    name = params.get("name") or params["reference"]
+    tag = params.get("version") or params.get("label")
+    return f"{name}@{tag}" if tag else name
+
+
+def naming(served: Served) -> list[tuple[bytes, bytes]]:
+    return [(VERSION_HEADER.encode(), str(served.version).encode())]
+
+
+def if_ready(service: Service, request: Request, response: Response) -> Response:
+    """Answer a probe of the path's version. Without a key, it learns only the status."""
+    try:
+        served = service.served(reference_in(request.path_params))
+    except UserError as failure:
+        if request.scope["admitted"]:
+            raise
+        message = "That model is not ready. Send a key to learn why."
+        raise Refusal(as_refusal(failure).status_code, message) from None
+    if request.scope["admitted"]:
+        response.raw_headers += naming(served)
+    return response

@@ -1,0 +1,1 @@
+"""The Open Inference Protocol, as MLServer, KServe and Triton speak it."""

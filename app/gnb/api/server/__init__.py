@@ -1,0 +1,1 @@
+"""Running under uvicorn: the listener, the workers, connections, and the path that skips ASGI."""

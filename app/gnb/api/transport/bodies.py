@@ -1,0 +1,125 @@
+"""Taking in a request's body, within the limits on size and on a worker's memory."""
+
+import ctypes
+import io
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
+
+from gnb.api.errors import Refusal
+from gnb.api.transport.headers import media_type
+from gnb.errors import TooLarge
+from gnb.settings import Settings
+
+TINY_BYTES = 16 << 10  # such a body is never turned away
+SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
+SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
+HUGE_BYTES = 8 << 20  # such a body leaves enough freed memory behind to matter
+INFLATED_STEP_BYTES = 16 << 10
+
+
+class Budget:
+    """The bytes of large bodies and replies that this worker holds."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.held = 0
+        self._most = max(settings.max_held_bytes, settings.max_body_bytes)
+
+    def check(self, size: int, arrived: int = 0) -> None:
+        """Refuse a body of this size unless there is room for the part that is not held yet."""
+        most = self._most + (SMALL_RESERVE_BYTES if size <= SMALL_BYTES else 0)
+        if size > TINY_BYTES and self.held + size - arrived > most:
+            raise busy()
+
+    @property
+    def overdrawn(self) -> bool:
+        return self.held > self._most
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        self.held += size
+        try:
+            yield
+        finally:
+            self.held -= size
+
+
+def keep_small_buffers() -> None:
+    """glibc returns freed memory past twice the largest block yet freed, to fault it in again.
+
+    Freeing one large block, which is never touched, keeps a batch's arrays in the process.
+    """
+    bytes(HUGE_BYTES // 2)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps freed memory for itself, where Arrow and other threads cannot use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+def busy() -> Refusal:
+    message = "The server is busy with other large requests. Try again in a moment."
+    return Refusal(503, message, {"retry-after": "1"})
+
+
+def check_media_type(headers: Mapping[bytes, bytes], accepted: tuple[str, ...] | None) -> str:
+    given = media_type(headers)
+    if accepted is not None and given not in accepted:
+        wanted = " or ".join(f"`Content-Type: {each}`" for each in accepted)
+        raise Refusal(
+            415, f"This route does not take {given or 'a body with no type'}. Send {wanted}."
+        )
+    return given
+
+
+async def read_rest(
+    first: bytes, receive: Receive, declared: int, budget: Budget, limit: int
+) -> bytes:
+    """Read a body that comes in parts. What has arrived counts against the budget meanwhile."""
+    body = io.BytesIO()  # it grows in place, where joining parts would hold the body twice
+    size = body.write(first)
+    budget.held += size
+    try:
+        while True:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            added = body.write(message.get("body", b""))
+            size += added
+            budget.held += added
+            check_length(size, limit)
+            budget.check(max(declared, size), arrived=size)
+            if not message.get("more_body"):
+                return body.getvalue()
+    finally:
+        budget.held -= size
+
+
+def check_length(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"The body is over {limit:,} bytes. Send it in parts, or use `gnb predict`.")
+
+
+def inflated(body: bytes, limit: int) -> bytes:
+    """Inflate gzip or deflate. gzip may be several members, one after another (RFC 1952)."""
+    inflater, out = None, io.BytesIO()
+    try:
+        # In steps, since the end of each member copies all the input that follows it.
+        for start in range(0, len(body), INFLATED_STEP_BYTES):
+            part = body[start : start + INFLATED_STEP_BYTES]
+            while part:
+                if inflater is None or inflater.eof:
+                    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # takes either header
+                out.write(inflater.decompress(part, limit + 1 - out.tell()))
+                check_length(out.tell(), limit)
+                part = inflater.unused_data
+    except zlib.error as cause:
+        raise Refusal(400, f"The body cannot be inflated ({cause}). Check its encoding.") from cause
+    if inflater is None or not inflater.eof:
+        raise Refusal(400, "The compressed body is cut short. Compress it again.")
+    return out.getvalue()

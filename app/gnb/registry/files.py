@@ -1,0 +1,156 @@
+"""Reading, checking and durably writing the registry's files."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.categorical import Categorical, Codes
+from gnb.errors import Damaged
+from gnb.registry.records import FORMAT, Artifact, Summary
+
+MODEL, SUMMARY, JOBLIB = "model.json", "summary.json", "model.joblib"
+_ADVICE = "Restore it from a copy, or publish a new version."
+
+Record = TypeVar("Record")
+
+
+class Stamp(NamedTuple):
+    """What shows that a file has changed, without reading it."""
+
+    changed_ns: int
+    modified_ns: int
+    size: int
+    inode: int
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (polled, and Path objects are slow)
+    except OSError:
+        return None
+    return Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+
+
+def checksum(content: Any) -> str:
+    """Hash JSON content, whatever its spacing, line ends and key order, and 1.0 as 1."""
+    numbers_alike = json.loads(json.dumps(content), parse_int=float)
+    return (
+        "sha256:" + hashlib.sha256(json.dumps(numbers_alike, sort_keys=True).encode()).hexdigest()
+    )
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write(path: Path, data: bytes) -> None:
+    """Write a file through to the disk, so that a rename after it never shows half of it."""
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_artifact(folder: Path, artifact: Artifact) -> None:
+    content = {"format": FORMAT, **msgspec.to_builtins(artifact)}
+    write(folder / MODEL, pretty({"format": FORMAT, "checksum": checksum(content)} | content))
+
+
+def pretty(content: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n"
+
+
+def read_json(path: Path, shown: str, advice: str = _ADVICE) -> Any:
+    """`shown` names the file in messages, which reach clients and so hold no full path."""
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as cause:
+        raise Damaged(f"{shown} cannot be read ({cause.strerror}). {advice}") from cause
+    except (ValueError, RecursionError) as cause:
+        raise Damaged(f"{shown} is not whole JSON ({cause}). {advice}") from cause
+
+
+def convert(content: Any, kind: type[Record], shown: str, advice: str = _ADVICE) -> Record:
+    try:
+        return msgspec.convert(content, kind)
+    except (msgspec.ValidationError, UnicodeError) as cause:
+        raise Damaged(f"{shown} has the wrong content ({cause}). {advice}") from cause
+
+
+def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
+    """Load a version, check it and predict once. Raises only `Damaged`."""
+    shown = _shown(folder / MODEL)
+    if not os.path.exists(folder / MODEL) and os.path.exists(folder / JOBLIB):  # noqa: PTH110
+        raise Damaged(import_advice(_shown(folder / JOBLIB)))
+    content = read_json(folder / MODEL, shown)
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise Damaged(f"{shown} has no format number. {_ADVICE}")
+    if content["format"] > FORMAT:
+        raise Damaged(
+            f"{shown} has format {content['format']}, and this release reads up to {FORMAT}. "
+            "Upgrade gnb-service."
+        )
+    _check(content.pop("checksum", None), checksum(content), shown)
+    artifact = convert(content, Artifact, shown)
+    try:
+        return artifact, _proven_scorer(artifact)
+    except (ValueError, IndexError, ArithmeticError) as cause:
+        raise Damaged(f"{shown} holds a model that cannot score ({cause}). {_ADVICE}") from cause
+
+
+def import_advice(pickle: str) -> str:
+    name = pickle.partition("/")[0]
+    return (
+        f"{pickle} has no {MODEL} beside it, and the server never unpickles. If you trust the "
+        f"file, run this in the registry: gnb import {pickle} --name {name} --trust --registry ."
+    )
+
+
+@np.errstate(all="raise", under="ignore")
+def _proven_scorer(artifact: Artifact) -> Scorer:
+    model = artifact.model
+    scorer = Scorer(model)
+    example = [
+        Codes(f.categories)[f.example] if isinstance(f, Categorical) else f.example
+        for f in model.features
+    ]
+    probabilities = scorer.predict(np.array(example)[:, None]).probabilities
+    if not 2 <= len(probabilities) == len(model.classes) or not np.isfinite(probabilities).all():
+        raise ValueError("its example gets no probabilities")
+    return scorer
+
+
+def read_summary(folder: Path, artifact: Artifact) -> Summary | None:
+    """Return None for a version that was made without data."""
+    if SUMMARY not in artifact.files:
+        return None
+    shown = _shown(folder / SUMMARY)
+    content = read_json(folder / SUMMARY, shown)
+    _check(artifact.files[SUMMARY], checksum(content), shown)
+    return convert(content, Summary, shown)
+
+
+def verify(folder: Path) -> Artifact:
+    """Check every file of a version."""
+    artifact, _ = read_artifact(folder)
+    read_summary(folder, artifact)
+    if JOBLIB in artifact.files:
+        found = file_checksum(folder / JOBLIB) if (folder / JOBLIB).is_file() else "missing"
+        _check(artifact.files[JOBLIB], found, _shown(folder / JOBLIB))
+    return artifact
+
+
+def _check(recorded: object, found: str, shown: str) -> None:
+    if recorded != found:
+        raise Damaged(f"{shown} does not match its checksum: it was edited or damaged. {_ADVICE}")
+
+
+def _shown(path: Path) -> str:
+    return "/".join(path.parts[-3:])

@@ -1,0 +1,199 @@
+"""Every change to a registry. Each is written aside, then renamed, under the model's lock."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+from msgspec.structs import replace
+
+from gnb.errors import Damaged, UserError, listing
+from gnb.registry import files, store
+from gnb.registry.compatibility import breaking_changes, still_ignoring
+from gnb.registry.records import Artifact, Summary
+from gnb.registry.reference import PRODUCTION, Reference, check_name
+from gnb.registry.store import ALIASES, DELETED, Aliases
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A version that has no number yet."""
+
+    artifact: Artifact
+    summary: Summary | None = None
+    joblib: bytes | None = None
+
+
+def publish(root: Path, name: str, draft: Draft) -> int:
+    """Add a version, whole or not at all, and return its number. The first is production."""
+    with _locked(root, check_name(name)) as folder:
+        found = store.list_model(root, name)
+        number = max([0, *found.versions, *found.deleted]) + 1
+        aside = folder / ".publishing"
+        shutil.rmtree(aside, ignore_errors=True)  # left by a publisher that was killed
+        try:
+            _write_version(aside, draft, store.production(root, name))
+            files.verify(aside)
+            if not _has_been_published(folder, found.versions):
+                # Before the rename: a kill between the two must not leave a first version unnamed.
+                _write_aliases(folder, Aliases({PRODUCTION: number}))
+            _rename(aside, folder / str(number))
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+    return number
+
+
+def _has_been_published(folder: Path, versions: list[int]) -> bool:
+    """A numbered folder that holds only somebody's pickle does not count."""
+    named = bool(versions) and (folder / ALIASES).exists()
+    return named or any((folder / str(number) / files.MODEL).exists() for number in versions)
+
+
+def _write_version(folder: Path, draft: Draft, current: store.Version | None) -> None:
+    artifact = still_ignoring(current.artifact, draft.artifact) if current else draft.artifact
+    folder.mkdir()
+    checksums = {}
+    if draft.summary:
+        files.write(folder / files.SUMMARY, msgspec.json.encode(draft.summary) + b"\n")
+        checksums[files.SUMMARY] = files.checksum(msgspec.to_builtins(draft.summary))
+    if draft.joblib:
+        files.write(folder / files.JOBLIB, draft.joblib)
+        checksums[files.JOBLIB] = files.file_checksum(folder / files.JOBLIB)
+    files.write_artifact(folder, replace(artifact, files=checksums))
+
+
+def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool = False) -> int:
+    """Point an alias at a version that has been verified, and return its number."""
+    if Reference("", check_name(alias, "alias")).is_direct:
+        raise UserError(f"{alias!r} cannot be an alias: it already means a version.")
+    with _changing(root, Reference.parse(reference).name) as (folder, current):
+        name, number = store.locate(root, reference)
+        artifact = files.verify(folder / str(number))
+        old = current.aliases.get(alias)
+        if old == number:
+            return number
+        if old and not force:
+            _check_replacement(folder, old, number, artifact)
+        previous = [*current.previous, old] if old and alias == PRODUCTION else current.previous
+        _write_aliases(root / name, Aliases(current.aliases | {alias: number}, previous[-100:]))
+    return number
+
+
+def _check_replacement(folder: Path, old: int, number: int, artifact: Artifact) -> None:
+    try:
+        replaced, _ = files.read_artifact(folder / str(old))
+    except Damaged:
+        return  # replacing a damaged version is the way out, and there is nothing to compare with
+    if changes := breaking_changes(replaced, artifact):
+        raise UserError(
+            f"{folder.name}@{number} would break the clients of {folder.name}@{old}: "
+            f"{'; '.join(changes)}. To go ahead: gnb promote {folder.name}@{number} --force"
+        )
+
+
+def rollback(root: Path, name: str) -> int:
+    """Return production to the version before it, and return that number."""
+    with _changing(root, name) as (folder, current):
+        usable = set(store.list_model(root, name).versions) - {current.aliases.get(PRODUCTION)}
+        previous = list(current.previous)
+        while previous and previous[-1] not in usable:
+            previous.pop()
+        if not previous:
+            raise UserError(
+                f"{name} has no earlier production version to return to. "
+                f"Choose one with: gnb promote {name}@VERSION"
+            )
+        number = previous.pop()
+        files.verify(folder / str(number))
+        _write_aliases(folder, Aliases(current.aliases | {PRODUCTION: number}, previous))
+    return number
+
+
+def remove_alias(root: Path, name: str, alias: str) -> None:
+    with _changing(root, name) as (folder, current):
+        if alias == PRODUCTION or alias not in current.aliases:
+            removable = listing(each for each in current.aliases if each != PRODUCTION)
+            raise UserError(f"{name} has no alias {alias!r} to remove. It has: {removable}.")
+        kept = {each: number for each, number in current.aliases.items() if each != alias}
+        _write_aliases(folder, Aliases(kept, current.previous))
+
+
+def delete(root: Path, reference: str) -> None:
+    name, tag = Reference.parse(reference)
+    if not tag.isdecimal():
+        raise UserError(f"Name the version to delete by its number, as in {name}@2.")
+    with _changing(root, name) as (folder, current):
+        _, number = store.locate(root, reference)
+        if named := [alias for alias, target in current.aliases.items() if target == number]:
+            raise UserError(
+                f"{reference} is {listing(named)}. Promote another version first, or "
+                f"remove an alias other than production with: gnb unalias {name}@ALIAS"
+            )
+        # One rename both removes the version and retires its number, and needs no free space.
+        retired = folder / f"{number}{DELETED}"
+        if (
+            retired.is_dir() and not retired.is_symlink()
+        ):  # a restored backup may have brought the version back beside it
+            _empty(retired)
+        else:
+            retired.unlink(missing_ok=True)
+        _rename(folder / str(number), retired)
+        with suppress(OSError):
+            if retired.is_symlink():  # its files are somebody else's
+                return
+            _empty(retired)
+            (retired / "never-used-again").touch()  # git and object stores drop an empty folder
+
+
+def _empty(folder: Path) -> None:
+    for path in list(folder.iterdir()):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+@contextmanager
+def _locked(root: Path, name: str) -> Iterator[Path]:
+    folder = root / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):
+            yield folder
+    except OSError as cause:
+        raise UserError(
+            f"Cannot write to {folder} ({cause.strerror}). Its versions are as they were; "
+            "mend that and run the command again."
+        ) from cause
+
+
+@contextmanager
+def _changing(root: Path, name: str) -> Iterator[tuple[Path, Aliases]]:
+    store.existing_versions(root, name)
+    with _locked(root, name) as folder:
+        yield folder, store.read_aliases(root, name) if (folder / ALIASES).exists() else Aliases({})
+
+
+def _write_aliases(folder: Path, aliases: Aliases) -> None:
+    aside = folder / ".aliases"
+    try:
+        files.write(aside, files.pretty(aliases))
+        _rename(aside, folder / ALIASES)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Rename, and wait until the disk has it."""
+    source.replace(target)
+    # The change is made, so it is no failure if a folder cannot be synced, as on Windows.
+    with suppress(OSError):
+        descriptor = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,120 @@
+"""What a version's files hold. docs/registry.md describes each field."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from gnb.bayes.model import Model
+
+# To change a file's meaning: raise this, keep reading the older formats, and add a registry of
+# the new one to tests/fixtures. A new field with a default needs none of that.
+FORMAT = 1
+
+
+class CalibrationBin(Struct, frozen=True):
+    confidence: float
+    accuracy: float
+    rows: int
+
+
+class Scores(Struct, kw_only=True, frozen=True):
+    """Lists follow `Metrics.classes`; `confusion` is true class by predicted class."""
+
+    accuracy: float
+    balanced_accuracy: float
+    log_loss: float
+    calibration_error: float
+    precision: list[float | None]
+    recall: list[float | None]
+    confusion: list[list[int]]
+    calibration: list[CalibrationBin]
+
+
+class Metrics(Struct, kw_only=True, frozen=True):
+    method: str
+    rows: int
+    classes: list[str]
+    training_accuracy: float
+    held_out: Scores
+    stock: Scores | None  # scikit-learn's GaussianNB() on the same rows, if any feature is a number
+    commonest: Scores  # always guessing the commonest class
+    inherited_from: int | None = None  # the version they were measured on, if not this one
+
+
+class Provenance(Struct, kw_only=True, frozen=True):
+    created: str
+    source: str
+    data_checksum: str
+    rows: int
+    options: dict[str, Any]
+    libraries: dict[str, str]
+    updated_from: int | None = None
+    earlier_checksums: list[str] = []  # of the files that it had learned before this one
+
+
+class Artifact(Struct, kw_only=True, frozen=True):
+    """The content of model.json, apart from its format number and checksum."""
+
+    description: str = ""
+    target: str = ""
+    columns: list[str] = []  # of the training table, in order, for files that have no header
+    model: Model
+    metrics: Metrics | None = None
+    notes: list[str] = []
+    provenance: Provenance
+    no_joblib: str | None = None  # why there is no model.joblib
+    files: dict[str, str] = {}  # the checksums of the version's other files
+
+    @property
+    def ignored_keys(self) -> list[str]:
+        """The columns that an observation may hold beside the features."""
+        features = set(self.model.names)
+        named = dict.fromkeys([*self.model.ignored, self.target])
+        return [name for name in named if name and name not in features]
+
+    @property
+    def layouts(self) -> list[list[str]]:
+        """The columns that a file to predict may have if it has no header."""
+        return [
+            self.columns,
+            [name for name in self.columns if name != self.target],
+            self.model.names,
+        ]
+
+
+class FeatureSummary(Struct, kw_only=True, frozen=True):
+    """One feature's training values, in the user's units."""
+
+    name: str
+    edges: list[
+        float
+    ]  # between the bins, of which the first and last are open; none for categories
+    counts: list[list[int]]  # classes by the bins of `bayes.drift.bins`
+    quantiles: list[list[float | None]]  # classes by `Summary.levels`; None near a class's extremes
+    importance: float  # the rise in log loss when the feature's term is dropped
+    solo_accuracy: float  # the accuracy of this feature alone
+    skewness: float  # of the scored value within the classes; 0 for a normal one
+    kurtosis: float  # likewise, and also 0 for a normal one
+
+
+class Pair(Struct, kw_only=True, frozen=True):
+    """Two features' joint bins. A cell is (class, x bin, y bin, rows), never of under 5 rows."""
+
+    x: str
+    y: str
+    x_edges: list[float]  # bin i lies between edges i and i + 1; the outer bins hold the tails
+    y_edges: list[float]
+    cells: list[tuple[int, int, int, int]]
+    # (class, x mean, y mean, x deviation, y deviation, correlation), for classes of 5 rows or more
+    shapes: list[tuple[int, float, float, float, float, float]] = []
+
+
+class Summary(Struct, kw_only=True, frozen=True):
+    """The content of summary.json: the training data in bins, for the report and for drift."""
+
+    rows: int
+    levels: list[float]
+    features: list[FeatureSummary]
+    pairs: list[Pair]
+    correlations: list[tuple[str, str, float]]  # the strongest, within the classes
+    search: list[tuple[float, float]]  # var_smoothing and its cross-validated log loss

@@ -1,0 +1,64 @@
+"""A table with a model's answers added to its columns."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from gnb.bayes.explanation import class_keys
+from gnb.bayes.feature import Floats
+from gnb.bayes.model import Model
+from gnb.bayes.scoring import Prediction
+from gnb.bayes.terms.categorical import Categorical
+from gnb.tables import writing
+from gnb.tables.observations import Observations
+from gnb.tables.pipeline import in_parallel
+from gnb.tables.table import Batch, Table
+
+
+class Answers:
+    """Adds prediction, probability_<class> for each, and outlier to the input's columns."""
+
+    def __init__(self, observations: Observations, *, typed: bool) -> None:
+        """`typed` is for an output format whose columns have types."""
+        self._observations, self._typed = observations, typed
+        table, classes = observations.table, observations.model.classes
+        self._labels = pa.array(classes)
+        added = ["prediction", *(f"probability_{key}" for key in class_keys(classes)), "outlier"]
+        own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
+        self._names = [_free_name(name, added, table) for name in own] + added
+
+    def added_to(self, batch: Batch, values: Floats, prediction: Prediction) -> pa.RecordBatch:
+        table, model = self._observations.table, self._observations.model
+        columns = list(batch.columns)
+        if (self._typed and not table.typed) or table.notation.decimal == ",":
+            features = zip(model.features, self._observations.columns, values, strict=True)
+            for feature, column, row in features:
+                if not isinstance(feature, Categorical):
+                    columns[column] = pa.array(row, mask=np.isnan(row))
+        labels = self._labels.take(prediction.best)
+        columns += [labels, *prediction.probabilities, prediction.outliers]
+        return pa.record_batch(columns, names=self._names)
+
+
+def write_predictions(
+    out: BinaryIO, form: str, table: Table, model: Model, predict: Callable[[Floats], Prediction]
+) -> None:
+    observations = Observations(table, model)
+    answers = Answers(observations, typed=form in ("jsonl", "parquet"))
+
+    def answer(batch: Batch) -> pa.RecordBatch:
+        values = observations.values(batch)
+        return answers.added_to(batch, values, predict(values))
+
+    writing.write(out, form, in_parallel(answer, observations.batches()))
+
+
+def _free_name(name: str, added: list[str], table: Table) -> str:
+    """Keep a column of an earlier run's answers apart from the new ones."""
+    if name not in added:
+        return name
+    while name in added or name in table.names:
+        name = f"input_{name}"
+    return name

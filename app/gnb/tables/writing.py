@@ -1,0 +1,153 @@
+"""Writing batches as CSV, TSV, JSON Lines or Parquet."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from gnb.errors import UserError
+from gnb.tables import cells
+from gnb.tables.pipeline import in_parallel
+
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+
+_FORMULA = r"(?s)^([\t\r]|\s*[-+=@].)"
+_SIGNED_NUMBER = r"^\s*[-+][\d.,]+([eE][-+]?\d+)?%?\s*$"
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise UserError(
+            f"Cannot tell what to write to {path}. End its name in {', '.join(FORMATS)}."
+        )
+    return FORMATS[path.suffix.lower()]
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Write aside and rename, so that a failure leaves whatever was there before."""
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise UserError(f"There is no folder {path.parent}. Make it, or write elsewhere.")
+    aside = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with aside.open("wb") as file:
+            if path.exists():
+                aside.chmod(path.stat().st_mode)
+            yield file
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def write(out: BinaryIO, form: str, batches: Iterable[pa.RecordBatch]) -> None:
+    """There must be a first batch, which may be empty: it gives the columns."""
+    if form == "parquet":
+        return _write_parquet(out, iter(batches))
+    lines: Callable[[pa.RecordBatch], pa.Buffer] = _json_lines
+    if form != "jsonl":
+        lines = partial(_delimited_lines, separator="\t" if form == "tsv" else ",")
+        batches = _with_header(batches)
+    for text in in_parallel(lines, batches):
+        out.write(text)
+    return None
+
+
+def _write_parquet(out: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
+    first = next(batches)
+    # A column that starts with nulls has no type yet; text can hold whatever comes.
+    schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in first.schema)
+    with pyarrow.parquet.ParquetWriter(out, schema, use_dictionary=["prediction"]) as writer:
+        writer.write_batch(first.cast(schema))
+        for batch in batches:
+            for ours, theirs in zip(schema, batch.schema, strict=True):
+                widens = ours.type == pa.float64() and pa.types.is_integer(theirs.type)
+                if (
+                    ours.type not in (theirs.type, pa.string())
+                    and theirs.type != pa.null()
+                    and not widens
+                ):
+                    raise UserError(
+                        f"The column {ours.name!r} changes from {ours.type} to {theirs.type}, "
+                        "which Parquet cannot hold. Write CSV or JSON Lines, or give it one type."
+                    )
+            writer.write_batch(batch.cast(schema))
+
+
+def _with_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for index, batch in enumerate(batches):
+        if index == 0:
+            yield pa.record_batch([[name] for name in batch.schema.names], names=batch.schema.names)
+        yield batch
+
+
+def _delimited_lines(batch: pa.RecordBatch, separator: str) -> pa.Buffer:
+    return _joined(
+        [_delimited_cells(column, separator) for column in batch.columns], separator, "\n"
+    )
+
+
+def _delimited_cells(column: pa.Array, separator: str) -> pa.Array:
+    text = cells.as_text(column)
+    if cells.is_numeric(column):
+        return text
+    if cells.holds(text, b"=@\t\r") or (cells.holds(text, b"+-") and cells.cast(text) is None):
+        formula = pc.match_substring_regex(text, _FORMULA)
+        formula = pc.and_not(formula, pc.match_substring_regex(text, _SIGNED_NUMBER))
+        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    # A semicolon is quoted too: some spreadsheets split at it, and a formula could follow.
+    if cells.holds(text, f'{separator};"\r\n'.encode()):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(pc.match_substring_regex(text, f'[{separator};"\r\n]'), quoted, text)
+    return text
+
+
+def _json_lines(batch: pa.RecordBatch) -> pa.Buffer:
+    parts: list[pa.Array] = []
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        parts += [
+            ("," if parts else "{") + _json(name) + ":",
+            _json_cells(column).fill_null("null"),
+        ]
+    return _joined(parts, "", "}\n")
+
+
+def _json_cells(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_finite(column), column, None)
+    if cells.is_numeric(column) or pa.types.is_boolean(column.type):
+        return cells.as_text(column)
+    if pa.types.is_temporal(column.type):
+        column = cells.as_text(column)
+    if not cells.is_text(column):
+        return pa.array(map(_json, column.to_pylist()), pa.string())
+    encoded = column.dictionary_encode()
+    return pa.array(map(_json, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _joined(parts: list[pa.Array], separator: str, end: str) -> pa.Buffer:
+    """Return the rows as one run of text."""
+    last = pc.binary_join_element_wise(parts[-1], end, "", null_handling="replace")
+    lines = pc.binary_join_element_wise(*parts[:-1], last, separator, null_handling="replace")
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()]

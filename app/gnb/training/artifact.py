@@ -1,0 +1,69 @@
+"""What every new version gets, however it was made: its provenance, notes and model.joblib."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+import gnb
+from gnb.bayes.feature import Floats
+from gnb.bayes.model import Model
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.errors import listing
+from gnb.registry import files
+from gnb.registry.publishing import Draft
+from gnb.registry.records import Artifact, Provenance, Summary
+
+TINY_CLASS_ROWS = 5
+PROVEN_CELLS = 2_000_000  # features * classes * rows
+
+
+class Origin(NamedTuple):
+    name: str
+    checksum: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Origin":
+        return cls(path.name, files.file_checksum(path) if path.is_file() else "")
+
+
+def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "joblib")}
+    return Provenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        source=origin.name,
+        data_checksum=origin.checksum,
+        rows=rows,
+        options=options,
+        libraries={
+            "gnb-service": gnb.__version__,
+            "python": platform.python_version(),
+            **libraries,
+        },
+    )
+
+
+def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
+    """`values` are rows on which to prove model.joblib."""
+    from gnb.interop.to_sklearn import export  # scikit-learn takes a second to load
+
+    model = artifact.model
+    most = max(100, PROVEN_CELLS // (len(model.features) * len(model.classes)))
+    joblib, why_not = export(model, values[:, :: 1 + values.shape[1] // min(most, 5_000)])
+    notes = [*artifact.notes, *_tiny_classes(model)]
+    return Draft(replace(artifact, no_joblib=why_not, notes=notes), summary, joblib)
+
+
+def _tiny_classes(model: Model) -> list[str]:
+    measured = [f.count for f in model.features if isinstance(f, Gaussian)]
+    fewest = [
+        min(filter(None, counts), default=0)
+        for counts in zip(model.class_count, *measured, strict=True)
+    ]
+    sizes = zip(model.classes, fewest, strict=True)
+    tiny = [f"{label} ({rows:g})" for label, rows in sizes if rows < TINY_CLASS_ROWS]
+    note = f"These classes have so few values that a mean can give a row away: {listing(tiny)}."
+    return [note] if tiny else []

@@ -1,0 +1,1 @@
+"""How good a model is, and what its training rows looked like."""

@@ -1,0 +1,240 @@
+"""The training data in bins, for the report and for drift. No raw row can be read from it."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnb.bayes import drift
+from gnb.bayes.feature import Floats, Integers, weights
+from gnb.bayes.model import Feature, Model
+from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.registry.records import FeatureSummary, Pair, Summary
+from gnb.training.assessment.example_values import tidy
+from gnb.training.assessment.scores import log_loss
+from gnb.training.data.rows import Rows
+from gnb.training.fitting.tuning import Curve
+
+MIN_ROWS = 5  # in a pair's cell, and beyond any quantile or edge
+LEVELS = [0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]
+LEVELS += [round(1 - level, 3) for level in LEVELS[-2::-1]]
+PAIRED_FEATURES = 4
+CORRELATED_FEATURES = 200
+STUDIED_CELLS = 4_000_000  # features * classes * rows
+
+
+def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
+    measured = Rows(np.array(list(map(_measured, model.features, rows.values))), rows.labels)
+    most = max(200, min(10_000, STUDIED_CELLS // (len(model.features) * len(model.classes))))
+    studied = measured.take(np.arange(0, rows.size, 1 + rows.size // most))
+    residuals = np.array(
+        [
+            _residuals(f, v, studied.labels)
+            for f, v in zip(model.features, studied.values, strict=True)
+        ]
+    )
+    importance, solo_accuracy = _usefulness(model, studied)
+    features = []
+    for at, (feature, values) in enumerate(zip(model.features, measured.values, strict=True)):
+        bin_total = min(40, max(8, round(2 * rows.size ** (1 / 3))))
+        edges = [] if isinstance(feature, Categorical) else _edges(values, bin_total)
+        skewness, kurtosis = _shape(residuals[at])
+        summary = FeatureSummary(
+            name=feature.name,
+            edges=edges,
+            counts=_counts(feature, edges, values, rows.labels, len(model.classes)).tolist(),
+            quantiles=_quantiles(values, rows.labels, len(model.classes)) if edges else [],
+            importance=round(importance[at], 5),
+            solo_accuracy=round(solo_accuracy[at], 4),
+            skewness=skewness,
+            kurtosis=kurtosis,
+        )
+        features.append(summary)
+    ranked = sorted(range(len(features)), key=lambda at: (-importance[at], -solo_accuracy[at]))
+    ranked = [at for at in ranked if isinstance(model.features[at], Gaussian)]
+    paired = combinations(sorted(ranked[:PAIRED_FEATURES]), 2)
+    return Summary(
+        rows=rows.size,
+        levels=LEVELS,
+        features=features,
+        pairs=[_pair(model, measured, x, y) for x, y in paired],
+        correlations=_correlations(model, residuals, sorted(ranked[:CORRELATED_FEATURES])),
+        search=search,
+    )
+
+
+def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float) -> Summary:
+    """Add rows, each counted `weight` times, to the same bins. The rest stays as it was."""
+    places = [new.classes.index(label) for label in old.classes]
+    features = []
+    for before, feature, known, values in zip(
+        old.features, new.features, summary.features, rows.values, strict=True
+    ):
+        added = _counts(feature, known.edges, values, rows.labels, len(new.classes))
+        counts = np.round(added * weight).astype(int)
+        bins = list(range(counts.shape[1]))
+        if isinstance(before, Categorical) and isinstance(feature, Categorical):
+            bins = [*map(feature.categories.index, before.categories), *bins[-2:]]
+        counts[np.ix_(places, bins)] += known.counts
+        by_class = dict(zip(places, known.quantiles, strict=False))
+        nothing: list[float | None] = [None] * len(summary.levels)
+        quantiles = (
+            [by_class.get(at, nothing) for at in range(len(new.classes))] if by_class else []
+        )
+        features.append(replace(known, counts=counts.tolist(), quantiles=quantiles))
+    pairs = [
+        replace(
+            pair,
+            cells=[(places[label], *cell) for label, *cell in pair.cells],
+            shapes=[(places[label], *shape) for label, *shape in pair.shapes],
+        )
+        for pair in summary.pairs
+    ]
+    return replace(
+        summary, rows=summary.rows + round(rows.size * weight), features=features, pairs=pairs
+    )
+
+
+def _measured(feature: Feature, values: Floats) -> Floats:
+    return feature.measured(values) if isinstance(feature, Gaussian) else values
+
+
+def _counts(
+    feature: Feature, edges: list[float], values: Floats, labels: Integers, classes: int
+) -> Integers:
+    width = drift.bin_total(feature, edges)
+    cells = labels * width + drift.bins(feature, edges, values)
+    return np.bincount(cells, minlength=classes * width).reshape(classes, width)
+
+
+def _edges(values: Floats, bin_total: int) -> list[float]:
+    """Return evenly spaced, round edges over all but the most extreme values."""
+    values = np.sort(values[~np.isnan(values)])
+    if not values.size:
+        return [-0.5, 0.5]
+    tail = max(MIN_ROWS, len(values) // 200)
+    low, high = (values[tail], values[-tail - 1]) if len(values) > 4 * tail else (0.0, 0.0)
+    if low == high:
+        spread = 2 * values.std() or abs(values[0]) or 1.0
+        low, high = values.mean() - spread, values.mean() + spread
+    rough = max((high - low) / bin_total, abs(low) * 1e-12)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = unit * min((1, 2, 5, 10), key=lambda size: abs(math.log(size * unit / rough)))
+    # Edges lie between the values that people write, so that rounding moves none across.
+    whole = bool((values == np.round(values)).all()) and high < 1e12
+    step, shift = (max(step, 1), 0.5) if whole else (step, step / 1000)
+    places = range(math.floor(low / step), math.floor(high / step) + 2)
+    return [tidy(place * step - shift, shift) for place in places]
+
+
+def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[float | None]]:
+    present = ~np.isnan(values)
+    spread = values[present].std() if present.any() else 0
+    by_class = []
+    for label in range(classes):
+        own = values[present & (labels == label)]
+        points = np.quantile(own, LEVELS) if own.size else np.zeros(len(LEVELS))
+        by_class.append(
+            [
+                tidy(point, spread / 1000 or 1) if min(level, 1 - level) * own.size >= 2.5 else None
+                for level, point in zip(LEVELS, points, strict=True)
+            ]
+        )
+    return by_class
+
+
+def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
+    """Return each feature's rise in log loss when it is dropped, and its accuracy alone."""
+    # Unweighted, since a feature that is given no weight beside others may do well alone.
+    scorer = Scorer(replace(model, features=tuple(replace(f, weight=1.0) for f in model.features)))
+    terms = scorer.terms(rows.values)
+    terms -= terms.max(axis=0)
+    scores = scorer.baseline + weights(model.features) @ terms
+
+    def loss(scores: Floats) -> float:
+        odds = np.exp(scores - scores.max(axis=0))
+        return log_loss(odds / odds.sum(axis=0), rows.labels)
+
+    full, log_prior = loss(scores), np.log(model.class_prior)[:, None]
+    importance, solo = [], []
+    for at, feature in enumerate(model.features):
+        importance.append(loss(scores - feature.weight * terms[:, at]) - full)
+        alone = log_prior + terms[:, at]
+        solo.append(float((alone.argmax(axis=0) == rows.labels).mean()))
+    return importance, solo
+
+
+def _residuals(feature: Feature, values: Floats, labels: Integers) -> Floats:
+    """Return each value in deviations from its class's mean."""
+    if not isinstance(feature, Gaussian):
+        return np.full_like(values, np.nan)
+    gaps = feature.transformed(values) - np.take(feature.mean, labels)
+    residuals: Floats = gaps / np.sqrt(np.take(feature.var, labels))
+    return residuals
+
+
+def _shape(residuals: Floats) -> tuple[float, float]:
+    residuals = residuals[~np.isnan(residuals)]
+    if residuals.size < 4 * MIN_ROWS or residuals.std() < 1e-6:
+        return 0.0, 0.0
+    squares = np.square(standard := (residuals - residuals.mean()) / residuals.std())
+    return round(float((squares * standard).mean()), 2), round(float((squares**2).mean() - 3), 2)
+
+
+def _correlations(
+    model: Model, residuals: Floats, chosen: list[int]
+) -> list[tuple[str, str, float]]:
+    if residuals.shape[1] < 4 * MIN_ROWS:
+        return []
+    present, filled = ~np.isnan(residuals[chosen]), np.nan_to_num(residuals[chosen])
+    spreads = np.sqrt(np.square(filled) @ present.T)
+    matrix = np.triu(filled @ filled.T / np.maximum(spreads * spreads.T, 1e-9), k=1)
+    strongest = np.unravel_index(np.argsort(-np.abs(matrix), axis=None)[:20], matrix.shape)
+    return [
+        (
+            model.features[chosen[a]].name,
+            model.features[chosen[b]].name,
+            round(float(matrix[a, b]), 2),
+        )
+        for a, b in zip(*strongest, strict=True)
+        if abs(matrix[a, b]) >= 0.3
+    ]
+
+
+def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:
+    rows = Rows(rows.values[[x, y]], rows.labels)
+    rows = rows.take(~np.isnan(rows.values.sum(axis=0)))
+    side = min(24, max(5, round(math.sqrt(rows.size / 6))))
+    edges = [_edges(values, side) for values in rows.values]
+    shape = (len(model.classes), len(edges[0]) - 1, len(edges[1]) - 1)
+    bins = [
+        np.searchsorted(e[1:-1], v, side="right") for e, v in zip(edges, rows.values, strict=True)
+    ]
+    counts = np.bincount(
+        np.ravel_multi_index((rows.labels, *bins), shape), minlength=math.prod(shape)
+    )
+    shown = np.flatnonzero(counts >= MIN_ROWS)
+    cells = np.array([*np.unravel_index(shown, shape), counts[shown]]).T.tolist()
+    return Pair(
+        x=model.features[x].name,
+        y=model.features[y].name,
+        x_edges=edges[0],
+        y_edges=edges[1],
+        cells=list(map(tuple, cells)),
+        shapes=[
+            (label, *_ellipse(rows.values[:, rows.labels == label]))
+            for label in np.flatnonzero(np.bincount(rows.labels) >= MIN_ROWS).tolist()
+        ],
+    )
+
+
+def _ellipse(values: Floats) -> tuple[float, float, float, float, float]:
+    """Return two features' means, their deviations and their correlation."""
+    means, deviations = values.mean(axis=1), values.std(axis=1)
+    scales = np.where(deviations > 0, deviations, 1)
+    correlation = ((values - means[:, None]) / scales[:, None]).prod(axis=0).mean()
+    x, y, x_deviation, y_deviation = map(tidy, [*means, *deviations], np.tile(scales / 100, 2))
+    return x, y, x_deviation, y_deviation, round(float(correlation), 2)

@@ -1,0 +1,53 @@
+"""Labelled rows of any number, with the classes and features that they are for."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gnb.bayes.feature import Flags
+from gnb.bayes.model import Model
+from gnb.errors import UserError, listing
+from gnb.training.data.rows import Rows, Sampler
+
+
+@dataclass(frozen=True)
+class Dataset:
+    blank: Model  # the classes and features, with nothing learned
+    target: str
+    size: int
+    sample: Rows  # every row of a small table, and a random part of a large one
+    batches: Callable[[], Iterator[Rows]]  # every row
+    columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, blank: Model, target: str, rows: Rows) -> "Dataset":
+        return cls(blank, target, rows.size, rows, lambda: iter([rows]), [*blank.names, target])
+
+    def split(self, test_size: float, seed: int) -> tuple["Dataset", "Dataset"]:
+        """Return the training and test parts that scikit-learn's `train_test_split` would."""
+        held_out = np.zeros(self.size, dtype=bool)
+        shuffled = np.random.RandomState(seed).permutation(self.size)
+        held_out[shuffled[: min(math.ceil(test_size * self.size), self.size - 1)]] = True
+        training = self._part(~held_out, seed)
+        seen = set(training.sample.labels.tolist())
+        if absent := [label for at, label in enumerate(self.blank.classes) if at not in seen]:
+            raise UserError(
+                f"Holding out {test_size:.0%} leaves no training row of {listing(absent)}. "
+                "Hold out less, or leave out --test-size to cross-validate."
+            )
+        return training, self._part(held_out, seed)
+
+    def _part(self, chosen: Flags, seed: int) -> "Dataset":
+        def batches() -> Iterator[Rows]:
+            start = 0
+            for rows in self.batches():
+                yield rows.take(chosen[start : start + rows.size])
+                start += rows.size
+
+        sampler = Sampler(len(self.blank.features), seed)
+        for rows in batches():
+            sampler.add(rows)
+        return replace(self, size=int(chosen.sum()), sample=sampler.sample(), batches=batches)

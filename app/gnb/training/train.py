@@ -1,0 +1,46 @@
+"""Training: from a dataset to a version that is ready to publish."""
+
+import msgspec
+from msgspec.structs import replace
+
+from gnb.bayes.scoring import Scorer, outlier_limit
+from gnb.registry.publishing import Draft
+from gnb.registry.records import Artifact
+from gnb.training import artifact as drafting
+from gnb.training.assessment import evaluation
+from gnb.training.assessment.example_values import with_example
+from gnb.training.assessment.summary import summarise
+from gnb.training.data.dataset import Dataset
+from gnb.training.data.survey import Progress
+from gnb.training.fitting.methods import choose, fitted
+from gnb.training.recipe import Recipe
+
+
+def train(
+    data: Dataset, recipe: Recipe, origin: drafting.Origin, description: str, progress: Progress
+) -> Draft:
+    test = None
+    if recipe.test_size:
+        data, test = data.split(recipe.test_size, recipe.seed)
+    progress(f"Fitting {data.size:,} rows")
+    choice = choose(data.blank, data.sample, recipe)
+    model = with_example(fitted(choice.blank, data.batches(), recipe), data.sample)
+    model = replace(model, outlier_limit=outlier_limit(Scorer(model), data.sample.values))
+    metrics = (
+        evaluation.hold_out(data, test, model, recipe)
+        if test
+        else evaluation.cross_validate(data, model, recipe, progress)
+    )
+    notes = [*data.notes, *filter(None, [choice.note])]
+    if metrics is None:
+        notes.append("There are too few rows to hold any out, so there are no metrics.")
+    artifact = Artifact(
+        description=description,
+        target=data.target,
+        columns=data.columns,
+        model=model,
+        metrics=metrics,
+        notes=notes,
+        provenance=drafting.provenance(origin, data.size, msgspec.to_builtins(recipe)),
+    )
+    return drafting.draft(artifact, summarise(model, data.sample, choice.curve), data.sample.values)

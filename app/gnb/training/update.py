@@ -1,0 +1,129 @@
+"""A version on new labelled rows: how it does, and what it becomes by learning them."""
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from gnb.bayes.model import Feature, with_classes
+from gnb.bayes.scoring import Scorer, outlier_limit, row_ranges
+from gnb.bayes.terms.categorical import Categorical, Recoding
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.errors import Damaged, UserError, listing
+from gnb.registry import store
+from gnb.registry.publishing import Draft
+from gnb.registry.records import Scores
+from gnb.registry.store import Version
+from gnb.training import artifact as drafting
+from gnb.training.assessment.scores import Tally
+from gnb.training.assessment.summary import extended
+from gnb.training.data.dataset import Dataset
+from gnb.training.fitting.methods import fitted
+from gnb.training.recipe import Recipe
+
+
+def evaluate(version: Version, data: Dataset) -> Scores:
+    """Score a version. The lists follow the data's classes, of which it may not know all."""
+    old, new = version.artifact.model, data.blank
+    places = [new.classes.index(label) for label in old.classes]
+    as_before = {
+        row: Recoding(now.categories, before.categories)
+        for row, (before, now) in enumerate(zip(old.features, new.features, strict=True))
+        if isinstance(before, Categorical) and isinstance(now, Categorical)
+    }
+    tally = Tally(len(new.classes))
+    for values, labels in data.batches():
+        for row, recode in as_before.items():
+            values[row] = recode(values[row])
+        for part in row_ranges(new, len(labels)):
+            probabilities = np.zeros((len(new.classes), len(labels[part])))
+            probabilities[places] = version.scorer.predict(values[:, part]).probabilities
+            tally.add(probabilities, labels[part])
+    return tally.scores()
+
+
+def strangers(version: Version, data: Dataset) -> list[str]:
+    """Return a note on the labels that the version does not know, if there are any."""
+    unknown = [label for label in data.blank.classes if label not in version.artifact.model.classes]
+    return (
+        [f"{version} has no class {listing(unknown)}, so it gets those rows wrong."]
+        if unknown
+        else []
+    )
+
+
+def learned_checksums(version: Version) -> list[str]:
+    """Return the checksum of each file whose rows a version holds, oldest first."""
+    checksums: list[str] = []
+    while True:
+        made = version.artifact.provenance
+        checksums[:0] = filter(None, [*made.earlier_checksums, made.data_checksum])
+        if made.earlier_checksums or not 0 < (made.updated_from or 0) < version.number:
+            return checksums
+        try:  # versions that 0.1.0 wrote name only the one that they came from
+            version = store.load(version.folder.parents[1], version.name, made.updated_from or 0)
+        except Damaged:
+            return checksums
+
+
+def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
+    artifact, old = version.artifact, version.artifact.model
+    recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
+    new_classes = [label for label in data.blank.classes if label not in old.classes]
+    if new_classes and isinstance(recipe.priors, dict):
+        raise UserError(
+            f"{version} has fixed priors, and none for {listing(new_classes)}. "
+            "Train anew with --priors for every class."
+        )
+    start = with_classes(old, data.blank.classes)
+    start = replace(
+        start, features=tuple(map(_with_categories, start.features, data.blank.features))
+    )
+    model = fitted(start, data.batches(), recipe)
+    limit = outlier_limit(Scorer(model), data.sample.values)
+    if data.size > sum(old.class_count):  # a few odd rows must not move the cut for all
+        model = replace(model, outlier_limit=max(old.outlier_limit, limit))
+    metrics, rows = artifact.metrics, artifact.provenance.rows
+    if metrics and not metrics.inherited_from:
+        metrics = replace(metrics, inherited_from=version.number)
+    summary = version.summary
+    if summary:
+        weight = (summary.rows / rows) / (data.sample.size / data.size)
+        summary = extended(summary, old, model, data.sample, weight)
+    updated = replace(
+        artifact,
+        model=model,
+        metrics=metrics,
+        notes=[*data.notes, *_notes(version, recipe, new_classes)],
+        provenance=replace(
+            drafting.provenance(origin, rows + data.size, artifact.provenance.options),
+            updated_from=version.number,
+            earlier_checksums=learned_checksums(version),
+        ),
+    )
+    return drafting.draft(updated, summary, data.sample.values)
+
+
+def _with_categories(feature: Feature, blank: Feature) -> Feature:
+    if isinstance(feature, Categorical) and isinstance(blank, Categorical):
+        return feature.with_categories(blank.categories)
+    return feature
+
+
+def _notes(version: Version, recipe: Recipe, new_classes: list[str | int | bool]) -> list[str]:
+    old = version.artifact.model
+    notes = [f"New classes: {listing(new_classes)}."] if new_classes else []
+    transformed = any(isinstance(f, Gaussian) and f.transform for f in old.features)
+    if (
+        transformed
+        or recipe.search_smoothing
+        or any(feature.weight != 1 for feature in old.features)
+    ):
+        notes.append(
+            "The transform, weights and smoothing stay as they were tuned; only the statistics "
+            "have learned the new rows. To tune again, train on all rows."
+        )
+    if version.summary is None and old.smoothing.per_feature:
+        notes.append(
+            "The imported scaling is gone, so each feature is now smoothed on its own scale."
+        )
+    return notes

@@ -1,0 +1,58 @@
+"""The version that a report is about, and which of its classes and features are drawn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gnb.bayes.explanation import class_keys
+from gnb.bayes.model import Feature
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.registry.store import Version
+from gnb.web import assets
+from gnb.web.report.figures import GREY
+
+
+class DrawnClass(NamedTuple):
+    at: int
+    name: str
+    colour: str
+
+
+class Subject:
+    def __init__(self, version: Version) -> None:
+        self.version, self.summary = version, version.summary
+        self.model, self.metrics = version.artifact.model, version.artifact.metrics
+        self.names = class_keys(self.model.classes)
+        self.features = {feature.name: feature for feature in self.model.features}
+        self.known = {each.name: each for each in self.summary.features} if self.summary else {}
+        self.ranked = sorted(self.model.features, key=self._usefulness, reverse=True)
+        self.drawn = self._drawn_classes()
+
+    def colour(self, name: str) -> str:
+        """Metrics may name a class that the model does not have."""
+        palette = assets.palette()
+        return palette[self.names.index(name) % len(palette)] if name in self.names else GREY
+
+    def _drawn_classes(self) -> list[DrawnClass]:
+        """Colours repeat when there are many classes, so take the likeliest class of each."""
+        colours, total = len(assets.palette()), len(self.names)
+        sharing = (range(first, total, colours) for first in range(min(colours, total)))
+        chosen = sorted(max(group, key=self.model.class_prior.__getitem__) for group in sharing)
+        return [DrawnClass(at, self.names[at], self.colour(self.names[at])) for at in chosen]
+
+    def _usefulness(self, feature: Feature) -> tuple[float, float]:
+        if known := self.known.get(feature.name):
+            return known.importance, known.solo_accuracy
+        return separation(feature, self.model.class_prior), 0
+
+
+def separation(feature: Feature, prior: tuple[float, ...]) -> float:
+    """Return the deviation between the classes' means, in deviations within a class."""
+    if not isinstance(feature, Gaussian):
+        return 0.0
+    gaps = np.array(feature.theta) - np.dot(prior, feature.theta)
+    return float(np.sqrt(feature.weight * np.dot(prior, gaps**2) / np.dot(prior, feature.var)))
+
+
+def title(feature: Feature) -> str:
+    return f"{feature.name} ({feature.unit})" if feature.unit else feature.name

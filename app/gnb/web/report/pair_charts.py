@@ -1,0 +1,143 @@
+"""Charts of two features at a time."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnb.bayes.feature import Floats
+from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.registry.records import Pair
+from gnb.web.report import bells
+from gnb.web.report.context import DrawnClass, Subject, title
+from gnb.web.report.figures import Figure, Trace, axis, dots, faint, figure, line, plain
+
+PAIRED_FEATURES = 4
+GRID_SIDE = 48
+# The radii, in deviations, within which a two-dimensional normal has half and 90% of its mass.
+HALF, MOST = 1.177, 2.146
+
+
+class Plane(NamedTuple):
+    x: Gaussian
+    y: Gaussian
+    x_span: tuple[float, float]
+    y_span: tuple[float, float]
+    pair: Pair | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.y.name} against {self.x.name}"
+
+
+def planes(subject: Subject) -> list[Plane]:
+    """Return the summary's pairs, or without one, the pairs of the features that separate best."""
+    numbers = {each.name: each for each in subject.ranked if isinstance(each, Gaussian)}
+    if subject.summary:
+        return [
+            Plane(numbers[p.x], numbers[p.y], _span(p, 0), _span(p, 1), p)
+            for p in subject.summary.pairs
+        ]
+    classes = [each.at for each in subject.drawn]
+    return [
+        Plane(x, y, bells.span(x, classes), bells.span(y, classes), None)
+        for x, y in combinations(list(numbers.values())[:PAIRED_FEATURES], 2)
+    ]
+
+
+def _span(pair: Pair, along: int) -> tuple[float, float]:
+    """Cover the bins, and the ellipses too unless they reach far beyond."""
+    edges = (pair.x_edges, pair.y_edges)[along]
+    low, high = edges[0], edges[-1]
+    shapes = np.reshape(pair.shapes, (-1, 6))
+    means, reach, width = shapes[:, 1 + along], MOST * shapes[:, 3 + along], high - low
+    least = min(low, 0) if edges[1] > 0 else -np.inf  # such a feature is likely never negative
+    low = max((means - reach).min(initial=low), low - width / 3, least)
+    high = min((means + reach).max(initial=high), high + width / 3)
+    return float(low - width / 25), float(high + width / 25)
+
+
+def _on(plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
+    x = axis(plain(title(plane.x)), range=plane.x_span, showgrid=grid)
+    return figure(traces, x, axis(plain(title(plane.y)), range=plane.y_span, showgrid=grid))
+
+
+def radii(subject: Subject) -> tuple[float, ...]:
+    """The wide ellipses of many classes would be a tangle."""
+    return (MOST, HALF) if len(subject.drawn) <= 4 else (HALF,)
+
+
+def pair_plot(subject: Subject, plane: Plane) -> Figure | None:
+    traces: list[Trace] = []
+    for each in subject.drawn:
+        for ring in _ellipses(plane, each, radii(subject)):
+            traces.append(ring | {"fill": "toself", "fillcolor": faint(each.colour, 0.1)})
+    if plane.pair and plane.pair.cells:
+        traces += [_cells(plane.pair, each) for each in subject.drawn]
+    return _on(plane, traces, grid=True) if traces else None
+
+
+def _ellipses(plane: Plane, of: DrawnClass, sizes: tuple[float, ...]) -> Iterator[Trace]:
+    shapes = [shape for shape in plane.pair.shapes if shape[0] == of.at] if plane.pair else []
+    turn = np.linspace(0, 2 * np.pi, 49)
+    for _, x, y, x_deviation, y_deviation, correlation in shapes:
+        across = x_deviation * np.cos(turn)
+        up = y_deviation * np.cos(turn - np.arccos(correlation))
+        yield from (line(x + size * across, y + size * up, of.colour, 1.2) for size in sizes)
+
+
+def _cells(pair: Pair, of: DrawnClass) -> Trace:
+    _, x, y, rows = np.array([c for c in pair.cells if c[0] == of.at], int).reshape(-1, 4).T
+    widest = min(22, 170 / max(len(pair.x_edges), len(pair.y_edges)))
+    sizes = np.maximum(widest * np.sqrt(rows / max(20, *(cell[3] for cell in pair.cells))), 3)
+    middles = _middles(pair.x_edges)[x], _middles(pair.y_edges)[y]
+    trace = dots(*middles, of.name, of.colour, sizes.round(1), opacity=0.6)
+    return trace | {"text": [f"{each} rows" for each in rows], "hoverinfo": "text+name"}
+
+
+def _middles(edges: list[float]) -> Floats:
+    middles: Floats = edges[:-1] + np.diff(edges) / 2
+    return middles
+
+
+def decision_regions(subject: Subject, plane: Plane) -> Figure:
+    x, y = np.linspace(*plane.x_span, GRID_SIDE), np.linspace(*plane.y_span, GRID_SIDE)
+    scores = _scorer(subject, plane).scores(np.reshape(np.meshgrid(x, y), (2, -1)))[0]
+    second, best = np.sort(scores, axis=0)[-2:]
+    traces = []
+    for each in subject.drawn:
+        lead = scores[each.at] - np.where(scores[each.at] == best, second, best)
+        if lead.max() > 0:
+            traces.append(_region(x, y, lead.reshape(len(y), len(x)), each))
+    for each in subject.drawn:
+        for ring in _ellipses(plane, each, radii(subject)[:1]):
+            traces.append(ring | {"line": ring["line"] | {"dash": "dot", "width": 1.5}})
+    return _on(plane, traces, grid=False)
+
+
+def _scorer(subject: Subject, plane: Plane) -> Scorer:
+    """Score as if all other features were missing, without a grid as wide as the whole model."""
+    model = subject.model
+    unmeasured = subject.version.scorer.terms(np.full((len(model.features), 1), np.nan))[..., 0]
+    others = [name not in (plane.x.name, plane.y.name) for name in model.names]
+    bias = model.bias + unmeasured[:, others].sum(axis=1)  # not 0 where gaps are filled in
+    both = tuple(replace(feature, missing_values=()) for feature in (plane.x, plane.y))
+    return Scorer(replace(model, features=both, bias=tuple(bias)))
+
+
+def _region(x: Floats, y: Floats, lead: Floats, of: DrawnClass) -> Trace:
+    """A contour of the class's lead over all others gives a smooth border from a coarse grid."""
+    return {
+        "type": "contour",
+        "name": plain(of.name),
+        "x": x,
+        "y": y,
+        "z": lead.clip(-1e6, 1e6).round(3),
+        "contours": {"type": "constraint", "operation": "<", "value": 0},  # fills where it fails
+        "fillcolor": faint(of.colour, 0.28),
+        "line": {"color": "white", "width": 1.5},
+        "hoverinfo": "skip",
+    }

@@ -1,0 +1,63 @@
+"""Charts of how good the model is, and of what makes it so."""
+
+import numpy as np
+
+from gnb.registry.records import Metrics, Scores
+from gnb.web.report.context import Subject, separation
+from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_axis
+
+MAX_BARS = 20
+
+
+def calibration(metrics: Metrics) -> Figure:
+    curves = [_calibration("this model", metrics.held_out, INK)]
+    if metrics.stock and not np.isclose(metrics.stock.log_loss, metrics.held_out.log_loss):
+        curves.insert(0, _calibration("stock GaussianNB", metrics.stock, "#b4bac6"))
+    low = min(0.48, *(curve["x"][0] - 0.04 for curve in curves))
+    return figure(
+        [line([0, 1], [0, 1], GREY, 1, "dash") | {"name": "perfect"}, *curves],
+        axis("probability given to the prediction", range=[low, 1.03], tickformat=".0%"),
+        axis("share that was right", range=[-0.05, 1.08], tickformat=".0%"),
+        showlegend=True,
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+    )
+
+
+def _calibration(name: str, scores: Scores, colour: str) -> Trace:
+    bins = scores.calibration
+    rows = np.array([each.rows for each in bins])
+    points = [each.confidence for each in bins], [each.accuracy for each in bins]
+    return dots(*points, name, colour, 4 + 14 * np.sqrt(rows / rows.sum()), opacity=1) | {
+        "mode": "lines+markers",
+        "line": {"color": colour, "width": 1.5},
+        "text": [f"{each:,} rows" for each in rows],
+    }
+
+
+def search(curve: list[tuple[float, float]], chosen: float) -> Figure:
+    tried, losses = zip(*sorted(curve), strict=True)
+    mark = dots([chosen], [np.interp(chosen, tried, losses)], "chosen", INK, 11)
+    return figure(
+        [line(tried, losses, GREY) | {"hoverinfo": "x+y"}, mark],
+        axis("var_smoothing", type="log", exponentformat="power"),
+        axis("cross-validated log loss"),
+    )
+
+
+def importance(subject: Subject) -> Figure:
+    shown = subject.ranked[:MAX_BARS]
+    if subject.known:
+        sizes = [subject.known[feature.name].importance for feature in shown]
+        meaning = "rise in log loss without it"
+    else:
+        sizes = [separation(feature, subject.model.class_prior) for feature in shown]
+        meaning = "spread of the means, in deviations"
+    colours = ["#46536b" if size > 0 else "#b4bac6" for size in sizes]
+    bars = {"type": "bar", "orientation": "h", "x": sizes, "marker": {"color": colours}}
+    return figure(
+        [bars | {"hoverinfo": "x"}],
+        axis(meaning, zeroline=True, zerolinecolor=GREY),
+        named_axis([feature.name for feature in shown]),
+        height=max(130, 70 + 24 * len(shown)),
+        bargap=0.35,
+    )
