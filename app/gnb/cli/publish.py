@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from gnb.cli import display as facts
+from gnb.cli import display
 from gnb.cli.output import note, registry_flag, say, say_json
 from gnb.registry import location, publishing, store
 from gnb.registry.descriptions import describe
@@ -28,10 +28,10 @@ def publish(
     if as_json:
         say_json(describe(version) | extra)
     else:
-        facts.say_features(artifact.model)
+        display.say_features(artifact.model)
         say()
         if artifact.metrics:
-            facts.say_metrics(artifact.metrics, _beside(version, production))
+            display.say_metrics(artifact.metrics, _beside(version, production))
             say()
         say(f"Published {version} in {root}.")
     note(*artifact.notes)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,23 +12,27 @@ from sklearn.naive_bayes import GaussianNB
 
 from gnb.bayes.feature import Floats, Label, Smoothing
 from gnb.bayes.model import Model
+from gnb.bayes.rounding import round_to
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.transform import Transform
-from gnb.bayes.words import match_key, spelling
+from gnb.bayes.words import match_key
 from gnb.errors import UserError
 from gnb.interop import model_files
 from gnb.interop.comparison import compare
 from gnb.interop.estimators import flatten, prepare
 from gnb.interop.steps import Column, follow
-from gnb.registry.publishing import Draft
-from gnb.registry.records import Artifact
-from gnb.training import artifact as drafting
-from gnb.training.assessment.example_values import tidy
 
 PROBES = 1_000
 
 
-def import_file(path: Path, names: Sequence[str], description: str) -> Draft:
+class Imported(NamedTuple):
+    model: Model
+    probes: Floats  # (features, rows) values drawn from its classes
+    file: Path
+    fixed_priors: bool
+
+
+def load_model(path: Path, names: Sequence[str]) -> Imported:
     """Loads the file, which can run any code: the caller must have the user's word for it."""
     file = model_files.locate(path)
     # scikit-learn warns of other versions and of arrays without names. The comparison is the check.
@@ -50,16 +54,7 @@ def import_file(path: Path, names: Sequence[str], description: str) -> Draft:
                 "numbers, under the installed version of scikit-learn, or train on the table "
                 "with `gnb train`."
             ) from cause
-    priors = dict(zip(map(spelling, model.classes), model.class_prior, strict=True))
-    options = {"method": "plain", "priors": None if bayes.priors is None else priors}
-    origin = drafting.Origin.of(file.path)
-    artifact = Artifact(
-        description=description,
-        model=model,
-        provenance=drafting.provenance(origin, round(sum(model.class_count)), options),
-        notes=["Imported from scikit-learn, so there are no metrics and no summary of the data."],
-    )
-    return drafting.draft(artifact, None, probes)
+    return Imported(model, probes, file.path, fixed_priors=bayes.priors is not None)
 
 
 def _split(original: Any) -> tuple[list[Any], Any]:
@@ -108,7 +103,7 @@ def _translated(steps: list[Any], bayes: Any, names: list[str]) -> tuple[Model, 
         else:
             feature = _unused_feature(column.name, len(bayes.classes_))
         middle, spread = np.median(probes[row]), probes[row].std()
-        features.append(replace(feature, example=tidy(middle, spread / 10 or 1)))
+        features.append(replace(feature, example=round_to(middle, spread / 10 or 1)))
     model = Model(
         classes=_labels(bayes.classes_),
         features=tuple(features),

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from gnb.bayes.scoring import Scorer, outlier_limit
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Artifact
-from gnb.training import artifact as drafting
+from gnb.training.artifact import Origin, draft, provenance
 from gnb.training.assessment import evaluation
 from gnb.training.assessment.example_values import with_example
 from gnb.training.assessment.summary import summarise
@@ -17,7 +17,7 @@ from gnb.training.recipe import Recipe
 
 
 def train(
-    data: Dataset, recipe: Recipe, origin: drafting.Origin, description: str, progress: Progress
+    data: Dataset, recipe: Recipe, origin: Origin, description: str, progress: Progress
 ) -> Draft:
     test = None
     if recipe.test_size:
@@ -41,6 +41,6 @@ def train(
         model=model,
         metrics=metrics,
         notes=notes,
-        provenance=drafting.provenance(origin, data.size, msgspec.to_builtins(recipe)),
+        provenance=provenance(origin, data.size, msgspec.to_builtins(recipe)),
     )
-    return drafting.draft(artifact, summarise(model, data.sample, choice.curve), data.sample.values)
+    return draft(artifact, summarise(model, data.sample, choice.curve), data.sample.values)

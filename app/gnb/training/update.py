@@ -13,7 +13,7 @@ from gnb.registry import store
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Scores
 from gnb.registry.store import Version
-from gnb.training import artifact as drafting
+from gnb.training.artifact import Origin, draft, provenance
 from gnb.training.assessment.scores import Tally
 from gnb.training.assessment.summary import extended
 from gnb.training.data.dataset import Dataset
@@ -65,7 +65,7 @@ def learned_checksums(version: Version) -> list[str]:
             return checksums
 
 
-def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
+def update(version: Version, data: Dataset, origin: Origin) -> Draft:
     artifact, old = version.artifact, version.artifact.model
     recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
     new_classes = [label for label in data.blank.classes if label not in old.classes]
@@ -95,12 +95,12 @@ def update(version: Version, data: Dataset, origin: drafting.Origin) -> Draft:
         metrics=metrics,
         notes=[*data.notes, *_notes(version, recipe, new_classes)],
         provenance=replace(
-            drafting.provenance(origin, rows + data.size, artifact.provenance.options),
+            provenance(origin, rows + data.size, artifact.provenance.options),
             updated_from=version.number,
             earlier_checksums=learned_checksums(version),
         ),
     )
-    return drafting.draft(updated, summary, data.sample.values)
+    return draft(updated, summary, data.sample.values)
 
 
 def _with_categories(feature: Feature, blank: Feature) -> Feature:

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from gnb.training.assessment.scores import Tally
+from gnb.training.data import rows as sampling
 from gnb.training.data import spool
 from tests.support import birds, probabilities
 

@@ -42,11 +42,11 @@ def command(
             f"Loading a saved model can run any code, so {file} has not been opened. "
             "If you trust whoever made it, add --trust."
         )
-    from gnb.cli import publish as announcing
-    from gnb.interop.from_sklearn import import_file
+    from gnb.cli.publish import publish
     from gnb.registry.reference import check_name
+    from gnb.training.importing import import_file
 
     check_name(name)
     names = [each.strip() for each in features.split(",")] if features else []
     draft = import_file(file, names, description)
-    announcing.publish(registry, name, draft, promote=promote, force=force, as_json=as_json)
+    publish(registry, name, draft, promote=promote, force=force, as_json=as_json)

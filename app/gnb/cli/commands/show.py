@@ -14,7 +14,7 @@ from gnb.cli.output import say, say_json
 @options.as_json
 def command(reference: str, registry: Path | None, as_json: bool) -> None:
     """Show a version: its features, classes and metrics."""
-    from gnb.cli import display as facts
+    from gnb.cli import display
     from gnb.errors import listing
     from gnb.registry import location, store
     from gnb.registry.descriptions import describe
@@ -26,10 +26,10 @@ def command(reference: str, registry: Path | None, as_json: bool) -> None:
     say(f"{version}  {artifact.description}".strip())
     say(f"Made {origin.created} from {origin.source}; it has learned {origin.rows:,} rows.")
     say(f"Classes: {listing(artifact.model.classes, 100)}\n")
-    facts.say_features(artifact.model, most=None)
+    display.say_features(artifact.model, most=None)
     say()
     if artifact.metrics:
-        facts.say_metrics(artifact.metrics)
+        display.say_metrics(artifact.metrics)
         say()
     for text in artifact.notes:
         say(text)

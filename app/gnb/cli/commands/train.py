@@ -124,7 +124,7 @@ def command(
 
     from concurrent.futures import ThreadPoolExecutor
 
-    from gnb.cli import publish as announcing
+    from gnb.cli.publish import publish
     from gnb.registry import location, store
     from gnb.registry.reference import check_name, name_from
     from gnb.tables.reading import open_table
@@ -154,4 +154,4 @@ def command(
                     f"another --name, or pass --name {chosen} to add a version to it."
                 )
             draft = train(data, recipe, origin.result(), description, progress)
-    announcing.publish(registry, chosen, draft, promote=promote, force=force, as_json=as_json)
+    publish(registry, chosen, draft, promote=promote, force=force, as_json=as_json)

@@ -33,9 +33,9 @@ def command(
     import msgspec
 
     from gnb.bayes.explanation import class_keys
-    from gnb.cli import publish as announcing
     from gnb.cli.display import say_scores
     from gnb.cli.labelled import labelled_rows
+    from gnb.cli.publish import publish
     from gnb.registry import location, store
     from gnb.training.artifact import Origin
     from gnb.training.update import evaluate, learned_checksums, update
@@ -55,6 +55,6 @@ def command(
         say_scores({str(version): before}, class_keys(data.blank.classes))
         say()
     scores = msgspec.to_builtins(before)
-    announcing.publish(
+    publish(
         registry, version.name, draft, promote=promote, force=force, as_json=as_json, before=scores
     )

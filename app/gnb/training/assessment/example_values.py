@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gnb.bayes.feature import Floats
 from gnb.bayes.model import Feature, Model
+from gnb.bayes.rounding import round_to
 from gnb.bayes.terms.categorical import Categorical
 from gnb.training.data.rows import Rows
 
@@ -24,7 +25,9 @@ def with_example(model: Model, rows: Rows) -> Model:
         assert not isinstance(first, Categorical)
         step = max(_step(rows.values[numeric[0]]) / 10, abs(first.example) * 1e-10)
         while is_a_training_row():
-            features[numeric[0]] = first = replace(first, example=tidy(first.example + step, step))
+            features[numeric[0]] = first = replace(
+                first, example=round_to(first.example + step, step)
+            )
             step *= 2
     return replace(model, features=tuple(features))
 
@@ -35,7 +38,9 @@ def _with_typical_value(feature: Feature, values: Floats) -> Feature:
     values = feature.measured(values)
     values = values[~np.isnan(values)]
     return (
-        replace(feature, example=tidy(np.median(values), _step(values))) if values.size else feature
+        replace(feature, example=round_to(np.median(values), _step(values)))
+        if values.size
+        else feature
     )
 
 
@@ -43,8 +48,3 @@ def _step(values: Floats) -> float:
     """Return a power of ten that is small beside the values' spread."""
     spread = np.nanstd(values) if np.isfinite(values).any() else 0
     return 10.0 ** math.floor(math.log10(spread / 10)) if spread else 1.0
-
-
-def tidy(value: float, step: float) -> float:
-    """Round to the decimal place of a step."""
-    return round(float(value), -math.floor(math.log10(step) + 1e-9))

@@ -3,15 +3,10 @@
 import numpy as np
 
 from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.probabilities import log_loss
 from gnb.registry.records import CalibrationBin, Scores
 
 CALIBRATION_BINS = 10
-SMALLEST_PROBABILITY = 1e-15
-
-
-def log_loss(probabilities: Floats, labels: Integers) -> float:
-    given = probabilities[labels, np.arange(len(labels))]
-    return float(-np.log(np.maximum(given, SMALLEST_PROBABILITY)).mean())
 
 
 class Tally:

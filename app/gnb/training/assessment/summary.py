@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from gnb.bayes import drift
 from gnb.bayes.feature import Floats, Integers, weights
 from gnb.bayes.model import Feature, Model
+from gnb.bayes.probabilities import log_loss
+from gnb.bayes.rounding import round_to
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import FeatureSummary, Pair, Summary
-from gnb.training.assessment.example_values import tidy
-from gnb.training.assessment.scores import log_loss
 from gnb.training.data.rows import Rows
 from gnb.training.fitting.tuning import Curve
 
@@ -127,7 +127,7 @@ def _edges(values: Floats, bin_total: int) -> list[float]:
     whole = bool((values == np.round(values)).all()) and high < 1e12
     step, shift = (max(step, 1), 0.5) if whole else (step, step / 1000)
     places = range(math.floor(low / step), math.floor(high / step) + 2)
-    return [tidy(place * step - shift, shift) for place in places]
+    return [round_to(place * step - shift, shift) for place in places]
 
 
 def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[float | None]]:
@@ -139,7 +139,9 @@ def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[floa
         points = np.quantile(own, LEVELS) if own.size else np.zeros(len(LEVELS))
         by_class.append(
             [
-                tidy(point, spread / 1000 or 1) if min(level, 1 - level) * own.size >= 2.5 else None
+                round_to(point, spread / 1000 or 1)
+                if min(level, 1 - level) * own.size >= 2.5
+                else None
                 for level, point in zip(LEVELS, points, strict=True)
             ]
         )
@@ -236,5 +238,5 @@ def _ellipse(values: Floats) -> tuple[float, float, float, float, float]:
     means, deviations = values.mean(axis=1), values.std(axis=1)
     scales = np.where(deviations > 0, deviations, 1)
     correlation = ((values - means[:, None]) / scales[:, None]).prod(axis=0).mean()
-    x, y, x_deviation, y_deviation = map(tidy, [*means, *deviations], np.tile(scales / 100, 2))
+    x, y, x_deviation, y_deviation = map(round_to, [*means, *deviations], np.tile(scales / 100, 2))
     return x, y, x_deviation, y_deviation, round(float(correlation), 2)

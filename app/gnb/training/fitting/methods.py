@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from gnb.bayes import moments
 from gnb.bayes.feature import Smoothing
 from gnb.bayes.model import Feature, Model, fit, learn
+from gnb.bayes.probabilities import log_loss
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.errors import UserError
-from gnb.training.assessment import scores
 from gnb.training.data.rows import FOLDS, Rows, folds
 from gnb.training.fitting import tuning
 from gnb.training.fitting.yeo_johnson import with_transforms
@@ -94,4 +94,4 @@ def _search_smoothing(blank: Model, rows: Rows, recipe: Recipe) -> tuning.Curve:
 def _loss(model: Model, var_smoothing: float, test: Rows, recipe: Recipe) -> float:
     model = replace(model, smoothing=replace(model.smoothing, var_smoothing=var_smoothing))
     probabilities = Scorer(fit(model, recipe.priors)).predict(test.values).probabilities
-    return scores.log_loss(probabilities, test.labels)
+    return log_loss(probabilities, test.labels)
