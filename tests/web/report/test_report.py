@@ -16,7 +16,7 @@ from sklearn.preprocessing import PowerTransformer
 
 from gnb.registry import store
 from gnb.web.report.page import render
-from tests.support import birds, write_csv
+from tests.support import birds, environment, write_csv
 
 
 class Report:
@@ -156,6 +156,16 @@ def test_categories_and_counts_show_their_frequencies(zoo):
     assert [sum(bars["x"]) for bars in counts.values()] == pytest.approx([1, 1])
 
 
+def test_users_text_is_neither_markup_nor_a_template(registry):
+    text = '"><u>{{ 6 * 7 }}&amp;'
+    rows = [[at % 7 + at % 2, f"{text}{at % 3}", f"{text}{at % 2}"] for at in range(60)]
+    registry.train("text", [f"{text}x", f"{text}k", text], rows, "--description", text)
+    report = Report(registry, "text")
+    assert "<u>" not in report.html
+    assert f"Bell curves: {text}x" in report.charts
+    assert f"Target{text}" in report.text
+
+
 def test_command_writes_what_the_server_serves(zoo, server, tmp_path):
     zoo.run("report", "birds", "-o", tmp_path / "birds.html")
     assert (tmp_path / "birds.html").read_bytes() == server.get("/model/birds/report").content
@@ -169,3 +179,9 @@ def test_rendering_imports_no_heavy_library(zoo):
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, zoo.path], text=True).split()
     assert not {"plotly", "sklearn", "scipy", "pandas", "joblib"} & set(loaded)
+
+
+def test_server_starts_without_the_template_engine(zoo):
+    code = "import sys, gnb.asgi; print(*sys.modules)"
+    command, variables = [sys.executable, "-c", code], environment(registry=zoo.path)
+    assert "jinja2" not in subprocess.check_output(command, env=variables, text=True).split()

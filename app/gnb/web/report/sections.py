@@ -1,139 +1,90 @@
-"""The report's sections. Each gives nothing where the version lacks what it needs."""
+"""What the templates need worked out. They never ask for a feature's kind: this module does."""
 
-from collections.abc import Callable, Iterator
-from xml.etree.ElementTree import Element
+from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
+
+from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Count
 from gnb.bayes.terms.gaussian import Gaussian
-from gnb.web.report import feature_charts, pair_charts, quality_charts, tables
+from gnb.errors import listing
+from gnb.registry.records import Metrics
+from gnb.web.report import feature_charts, pair_charts
 from gnb.web.report.context import Subject
-from gnb.web.report.findings import findings, shape_fault
-from gnb.web.report.markup import chart, note, tag
+from gnb.web.report.figures import Figure
 
 MAX_FEATURES = 12
+MAX_CLASSES = 30
 
 
-def _findings(subject: Subject) -> Iterator[Element]:
-    items = (
-        tag("li", "warning" if warning else "", tag("strong", "", heading), " ", text)
-        for heading, text, warning in findings(subject)
-    )
-    yield tag("ul", "card findings", *items)
+class Card(NamedTuple):
+    feature: Feature
+    charts: dict[str, Figure | None]  # by title
+    badges: list[str]
 
 
-def _quality(subject: Subject) -> Iterator[Element]:
-    if metrics := subject.metrics:
-        yield note(
-            f"Measured by {metrics.method}. On its own training rows it is right "
-            f"{metrics.training_accuracy:.1%} of the time."
-        )
-        yield tag("div", "card", tables.baselines(metrics))
-        calibration = chart("Calibration", quality_charts.calibration(metrics))
-        layout = "card halves" if len(metrics.classes) <= 4 else "card stack"
-        yield tag("div", layout, tables.confusion(subject, metrics), calibration)
+class FeatureSection(NamedTuple):
+    cards: list[Card]
+    counts: Figure | None  # they share one chart
+    shown: int
+    has_histograms: bool
 
 
-def _importance(subject: Subject) -> Iterator[Element]:
-    total, most = len(subject.ranked), quality_charts.MAX_BARS
-    yield note(
-        "Importance is how much worse the probabilities of the training rows get without a "
-        "feature. One that repeats another can score nothing, or less."
-        if subject.summary
-        else "With no data at hand, a feature is judged by how far apart its bell curves lie."
-    )
-    cut = f": the first {most} of {total:,}" if total > most else ""
-    charts = [chart(f"Feature importance{cut}", quality_charts.importance(subject))]
-    if subject.summary and subject.summary.search:
-        chosen = subject.model.smoothing.var_smoothing
-        curve = quality_charts.search(subject.summary.search, chosen)
-        charts.append(chart(f"The search for var_smoothing chose {chosen:.3g}", curve))
-    yield tag("div", "card halves", *charts)
-
-
-def _features(subject: Subject) -> Iterator[Element]:
-    single = [each for each in subject.ranked if not isinstance(each, Count)]
+def features(subject: Subject) -> FeatureSection:
+    single = [each for each in subject.ranked if not isinstance(each, Count)][:MAX_FEATURES]
     counts = [each for each in subject.ranked if isinstance(each, Count)][:MAX_FEATURES]
-    if (shown := len(single[:MAX_FEATURES]) + len(counts)) < len(subject.ranked):
-        yield note(f"The {shown} most informative of {len(subject.ranked):,} features.")
-    if subject.summary and any(isinstance(each, Gaussian) for each in single):
-        yield note(
-            "Curves are what the model believes and bars are the training rows; grey is all "
-            "classes together. Whiskers reach the 5th and 95th percentiles, or less far in a small "
-            "class. Where a bell curve fits, the Q-Q dots lie on the diagonal."
-        )
-    if cards := [_feature(subject, feature) for feature in single[:MAX_FEATURES]]:
-        yield tag("div", "cards" if subject.summary else "cards halves", *cards)
-    if counts:
-        shares = chart("Counts by class", feature_charts.count_shares(subject, counts))
-        yield tag("article", "card", shares)
+    cards = [Card(each, _charts(subject, each), [*_badges(subject, each)]) for each in single]
+    shares = feature_charts.count_shares(subject, counts) if counts else None
+    has_histograms = any("Box plots" in card.charts for card in cards)
+    return FeatureSection(cards, shares, len(single) + len(counts), has_histograms)
 
 
-def _feature(subject: Subject, feature: Gaussian | Categorical) -> Element:
+def _charts(subject: Subject, feature: Gaussian | Categorical) -> dict[str, Figure | None]:
     if isinstance(feature, Categorical):
         cut = len(feature.categories) > feature_charts.MAX_CATEGORIES
         title = "The commonest categories by class" if cut else "Categories by class"
-        figures = {title: feature_charts.category_shares(subject, feature)}
-    else:
-        figures = {"Bell curves": feature_charts.bell_curves(subject, feature)}
-    charts = [chart(title, figure, feature.name) for title, figure in figures.items()]
-    if isinstance(feature, Gaussian) and subject.summary:
-        charts += [
-            chart("Box plots", feature_charts.box_plot(subject, feature), feature.name),
-            chart("Normal Q-Q plot", feature_charts.quantile_plot(subject, feature), feature.name),
-        ]
-    about = tag("span", "note", feature.description) if feature.description else None
-    heading = tag("header", "", tag("h3", "", feature.name), about, *_badges(subject, feature))
-    return tag("article", "card", heading, tag("div", "views" if charts[1:] else "", *charts))
+        return {title: feature_charts.category_shares(subject, feature)}
+    charts: dict[str, Figure | None] = {"Bell curves": feature_charts.bell_curves(subject, feature)}
+    if subject.summary:
+        charts["Box plots"] = feature_charts.box_plot(subject, feature)
+        charts["Normal Q-Q plot"] = feature_charts.quantile_plot(subject, feature)
+    return charts
 
 
-def _badges(subject: Subject, feature: Gaussian | Categorical) -> Iterator[Element]:
-    if fault := shape_fault(subject, feature.name):
-        yield tag("span", "badge warning", fault)
+def _badges(subject: Subject, feature: Gaussian | Categorical) -> Iterator[str]:
     if isinstance(feature, Gaussian) and feature.transform:
-        yield tag("span", "badge", f"Yeo-Johnson, power {feature.transform.power:.2g}")
+        yield f"Yeo-Johnson, power {feature.transform.power:.2g}"
     if feature.weight != 1:
-        yield tag("span", "badge", f"weight {feature.weight:.2g}")
+        yield f"weight {feature.weight:.2g}"
     if known := subject.known.get(feature.name):
-        yield tag("span", "badge", f"{known.solo_accuracy:.0%} right alone")
+        yield f"{known.solo_accuracy:.0%} right alone"
         if missing := sum(counts[-1] for counts in known.counts):
-            share = missing / sum(map(sum, known.counts))
-            yield tag("span", "badge", f"{share:.1%} not measured")
+            yield f"{missing / sum(map(sum, known.counts)):.1%} not measured"
 
 
-def _pairs(subject: Subject) -> Iterator[Element]:
-    drawn = {p.name: pair_charts.pair_plot(subject, p) for p in pair_charts.planes(subject)}
-    if any(drawn.values()):
-        share = "half and 90%" if pair_charts.MOST in pair_charts.radii(subject) else "half"
-        yield note(
-            f"The ellipses would hold {share} of a normal class with the same spread and "
-            "correlation. A tilt is a correlation, which the model cannot see. Each dot is a bin "
-            "of at least 5 training rows."
-        )
-        yield tag("div", "card thirds", *(chart(*each, "pair plot") for each in drawn.items()))
+def largest_classes(metrics: Metrics) -> dict[int, str]:
+    """Return the names that the confusion matrix has room for, by position."""
+    totals = np.sum(metrics.held_out.confusion, axis=1)
+    shown = np.argsort(-totals, kind="stable")[:MAX_CLASSES].tolist()
+    return {at: metrics.classes[at] for at in sorted(shown)}
 
 
-def _regions(subject: Subject) -> Iterator[Element]:
-    if planes := pair_charts.planes(subject):
-        rings = " Dotted ellipses show where each class lies." if subject.summary else ""
-        yield note(f"The prediction when only these two features are measured.{rings}")
-        charts = (
-            chart(plane.name, pair_charts.decision_regions(subject, plane), "decision regions")
-            for plane in planes
-        )
-        yield tag("div", "card thirds", *charts)
+def pair_plots(subject: Subject) -> dict[str, Figure | None]:
+    return {each.name: pair_charts.pair_plot(subject, each) for each in pair_charts.planes(subject)}
 
 
-def _provenance(subject: Subject) -> Iterator[Element]:
-    yield tables.provenance(subject)
-
-
-SECTIONS: dict[str, Callable[[Subject], Iterator[Element]]] = {
-    "In short": _findings,
-    "How good it is": _quality,
-    "What it relies on": _importance,
-    "Feature by feature": _features,
-    "Pair plot": _pairs,
-    "Decision regions": _regions,
-    "Where it came from": _provenance,
-}
+def provenance(subject: Subject) -> dict[str, object]:
+    artifact, model = subject.version.artifact, subject.model
+    made, sizes = artifact.provenance, zip(subject.names, model.class_count, strict=True)
+    return {
+        "Made": made.created.replace("T", " ").replace("+00:00", " UTC"),
+        "Source": made.source,
+        "Target": artifact.target,
+        "Rows by class": listing(f"{name} ({rows:,.0f})" for name, rows in sizes),
+        "Left out": model.ignored and listing(f"{n} ({why})" for n, why in model.ignored.items()),
+        "var_smoothing": f"{model.smoothing.var_smoothing:.3g}",
+        "Libraries": listing(f"{name} {number}" for name, number in made.libraries.items()),
+        "Notes": " ".join(artifact.notes),
+    }
