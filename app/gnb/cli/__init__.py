@@ -1,7 +1,4 @@
-"""The `gnb` command: one small module for each subcommand.
-
-A module imports what is slow to load inside its function, so that `gnb --help` stays quick.
-"""
+"""The `gnb` command: it parses flags, calls the Python API, and prints."""
 
 import atexit
 import gc
@@ -9,41 +6,37 @@ import os
 import signal
 import sys
 import threading
+from contextlib import closing
 from typing import Any
 
 import click
 
 from gnb import __version__
-from gnb.cli.commands import (
-    delete,
-    evaluate,
-    examples,
-    importing,
-    listing,
-    predict,
-    promote,
-    report,
-    rollback,
-    serve,
-    show,
-    train,
-    unalias,
-    update,
-)
+from gnb.cli.commands import COMMANDS
+from gnb.cli.output import Terminal
 from gnb.errors import UserError
+from gnb.sdk import caller
+from gnb.tables.no_pandas import hide_pandas
 
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run as a program of its own, which may change the whole process."""
         # The products here are small. A pool of BLAS threads would only spin against ours.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         atexit.register(gc.freeze)  # or leaving takes a last walk through every library's objects
         if threading.current_thread() is threading.main_thread():
             # As an exit, so that half-written files go. PID 1 ignores a signal with no handler.
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        if sys.argv[1:2] != ["import"]:  # a pickle may need it
+            hide_pandas()
+        return super().__call__(*arguments, **keywords)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        before = caller.current.set(terminal := Terminal())
         try:
-            return super().invoke(ctx)
+            with closing(terminal):
+                return super().invoke(ctx)
         except UserError as mistake:
             raise click.ClickException(str(mistake)) from mistake
         except BrokenPipeError:
@@ -51,28 +44,13 @@ class _Commands(click.Group):
         except OSError as failure:
             where = f"{failure.filename}: " if failure.filename else ""
             raise click.ClickException(f"{where}{failure.strerror or failure}.") from failure
+        finally:
+            caller.current.reset(before)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__)
 def main() -> None:
     """From a labelled table to a versioned Gaussian Naive Bayes model behind a REST API."""
-
-
-for _module in (
-    delete,
-    evaluate,
-    examples,
-    importing,
-    listing,
-    predict,
-    promote,
-    report,
-    rollback,
-    serve,
-    show,
-    train,
-    unalias,
-    update,
-):
-    main.add_command(_module.command)

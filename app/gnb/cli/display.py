@@ -1,13 +1,18 @@
 """A version's facts and metrics, as the commands print them."""
 
 from collections.abc import Mapping
+from typing import Any
 
+import gnb
+from gnb.bayes.explanation import class_keys
 from gnb.bayes.model import Feature, Model
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.gaussian import Gaussian
-from gnb.cli.output import say, say_table
+from gnb.cli.output import say, say_json, say_table
 from gnb.errors import listing
-from gnb.registry.records import Metrics, Scores
+from gnb.sdk.model import Published
+
+Scores = Mapping[str, Any]
 
 MOST_FEATURES = 30
 MOST_CLASSES = 20
@@ -39,27 +44,62 @@ def _details(feature: Feature, rows: float) -> str:
     return "; ".join(filter(None, details))
 
 
-def say_metrics(metrics: Metrics, others: Mapping[str, Metrics] | None = None) -> None:
-    """`others` are further versions to show beside it, by their column's title."""
-    inherited = (
-        f", inherited from version {metrics.inherited_from}" if metrics.inherited_from else ""
-    )
-    say(f"Metrics of {metrics.rows:,} rows, by {metrics.method}{inherited}:")
-    columns = {"This model": metrics.held_out}
-    columns |= {title: other.held_out for title, other in (others or {}).items()}
-    columns |= {"Stock GaussianNB": metrics.stock} if metrics.stock else {}
-    say_scores(
-        columns | {"Commonest class": metrics.commonest}, metrics.classes, metrics.training_accuracy
-    )
+def say_version(version: gnb.Model) -> None:
+    artifact, origin = version.stored.artifact, version.stored.artifact.provenance
+    say(f"{version}  {artifact.description}".strip())
+    say(f"Made {origin.created} from {origin.source}; it has learned {origin.rows:,} rows.")
+    say(f"Classes: {listing(version.classes, 100)}\n")
+    say_features(artifact.model, most=None)
+    say()
+    _say_metrics(version)
+    for text in version.notes:
+        say(text)
+    if artifact.no_joblib:
+        return say(f"There is no model.joblib. {artifact.no_joblib}")
+    return say(f"For scikit-learn: {version.stored.folder}/model.joblib")
 
 
-def say_scores(
+def say_published(version: Published, *, as_json: bool) -> None:
+    if as_json:
+        say_json(gnb.show(version) | ({"before": version.before} if version.before else {}))
+    else:
+        if version.before:
+            say("How {model}@{version} did on the {rows:,} new rows:".format(**version.before))
+            say_evaluation(version.before)
+            say()
+        say_features(version.stored.artifact.model)
+        say()
+        _say_metrics(version, version.production)
+        say(f"Published {version} in {version.stored.folder.parents[1]}.")
+
+
+def say_evaluation(result: Scores) -> None:
+    version = f"{result['model']}@{result['version']}"
+    _say_scores({version: result}, class_keys(result["classes"]))
+
+
+def _say_metrics(version: gnb.Model, production: gnb.Model | None = None) -> None:
+    if not (metrics := version.metrics):
+        return
+    since = metrics["inherited_from"]
+    inherited = f", inherited from version {since}" if since else ""
+    say(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
+    columns = {"This model": metrics["held_out"]}
+    if production and production.metrics:
+        columns[f"Production ({production})"] = production.metrics["held_out"]
+    columns |= {"Stock GaussianNB": metrics["stock"]} if metrics["stock"] else {}
+    columns["Commonest class"] = metrics["commonest"]
+    _say_scores(columns, metrics["classes"], metrics["training_accuracy"])
+    say()
+
+
+def _say_scores(
     columns: Mapping[str, Scores], classes: list[str], training_accuracy: float | None = None
 ) -> None:
     """Print scores side by side, then the first one's results for each class."""
     names = ("accuracy", "balanced_accuracy", "log_loss", "calibration_error")
     rows = [
-        [name.replace("_", " ").capitalize(), *(getattr(s, name) for s in columns.values())]
+        [name.replace("_", " ").capitalize(), *(s[name] for s in columns.values())]
         for name in names
     ]
     if training_accuracy is not None:
@@ -69,5 +109,5 @@ def say_scores(
     scores = next(iter(columns.values()))
     predicted = classes if len(classes) <= MOST_CLASSES else []  # --json has the whole matrix
     header = ["True class", "Precision", "Recall", *(f"as {label[:20]}" for label in predicted)]
-    by_class = zip(classes, scores.precision, scores.recall, scores.confusion, strict=True)
+    by_class = zip(classes, scores["precision"], scores["recall"], scores["confusion"], strict=True)
     say_table([header, *([*figures, *counts[: len(predicted)]] for *figures, counts in by_class)])

@@ -1,69 +1,80 @@
-"""Options that several commands share."""
+"""The flags. Each is a keyword of the Python API, which checks it and knows its default."""
 
-import codecs
-from collections.abc import Callable
-from functools import wraps
-from pathlib import Path
 from typing import Any
 
-import click
+from click import Argument, Option
 
-from gnb.tables.options import ReadOptions
 
-Command = Callable[..., None]
+def option(names: str, metavar: str | None, help: str, **details: Any) -> Option:
+    """With no `metavar`, it is a switch."""
+    details |= {"metavar": metavar} if metavar else {"is_flag": True, "default": None}
+    return Option(names.split(), help=help, **details)
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
-registry = click.option(
-    "--registry",
-    envvar="GNB_REGISTRY",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder of models.  [default: GNB_REGISTRY, else ./models]",
+def _columns(name: str, help: str) -> Option:
+    return option(name, "COLUMNS", help, multiple=True)
+
+
+def _by_class(text: str) -> dict[str, float] | str:
+    if "=" not in text:
+        return text
+    numbers: dict[str, float] = {}
+    rest = ""
+    for part in text.split(","):  # a class's name may hold a comma
+        name, equals, number = (rest + part).rpartition("=")
+        rest = "" if equals else f"{number},"
+        numbers |= {name.strip(): float(number)} if equals else {}
+    if rest:
+        raise ValueError("give each class a number, as in yes=0.3,no=0.7")
+    return numbers
+
+
+REFERENCE = Argument(["reference"])
+TABLE = Argument(["table"], metavar="FILE")
+
+REGISTRY = option(
+    "--registry", "DIR", "The folder of models.  [default: GNB_REGISTRY, else ./models]"
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-promote = click.option("--promote", is_flag=True, help="Make the new version production.")
-force = click.option("--force", is_flag=True, help="Go ahead with what would be refused as unsafe.")
-target = click.option("--target", metavar="COLUMN", help="The label.  [default: as in training]")
-description = click.option("--description", default="", help="What the model is for.")
+JSON = option("--json as_json", None, "Print JSON.")
+FORCE = option("--force", None, "Go ahead with what would be refused as unsafe.")
+TARGET = option("--target", "COLUMN", "The label.  [default: as in training]")
+DESCRIPTION = option("--description", "TEXT", "What the model is for.")
+PUBLISHING = [option("--promote", None, "Make the new version production."), FORCE, JSON]
 
-
-def _separator(text: str) -> str:
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise ValueError("give one character, `tab` or `space`")
-    return separator
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-        return codecs.lookup(name).name
-    except LookupError as cause:
-        raise ValueError(f"{name!r} is not an encoding, such as utf-8 or cp1252") from cause
-
-
-_READING = [
-    click.option(
-        "--skip-rows", type=click.IntRange(0, 10**6), help="Lines to skip above the table."
-    ),
-    click.option("--separator", type=_separator, metavar="CHAR", help="Such as ; or tab or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--encoding", type=_encoding, metavar="NAME", help="Such as cp1250."),
-    click.option("--header/--no-header", default=None, help="Whether the first row names columns."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+READING = [
+    option("--skip-rows", "N", "Lines to skip above the table.", type=int),
+    option("--separator", "CHAR", "Such as ; or tab or space."),
+    option("--decimal", ".|,", "The decimal mark."),
+    option("--encoding", "NAME", "Such as cp1250."),
+    option("--header/--no-header", None, "Whether the first row names columns."),
+    option("--sheet", "NAME", "The sheet of a workbook."),
 ]
 
-
-def reading(command: Command) -> Command:
-    """Add the options for reading a table, and pass them on as one `reading` argument."""
-
-    @wraps(command)
-    def gathered(**arguments: Any) -> None:
-        chosen = {name: arguments.pop(name) for name in ReadOptions.__dataclass_fields__}
-        command(reading=ReadOptions(**chosen), **arguments)
-
-    decorated: Command = gathered
-    for option in reversed(_READING):
-        decorated = option(decorated)
-    return decorated
+RECIPE = [
+    option(
+        "--method",
+        "auto|plain",
+        "`auto`, the default, tunes; `plain` is scikit-learn's GaussianNB.",
+    ),
+    _columns(
+        "--features", "Use only these. COLUMNS are names, positions or patterns, with commas."
+    ),
+    _columns("--ignore", "Leave these out."),
+    _columns("--categorical", "Treat these as categories."),
+    _columns("--counts", "Treat these as one group of counts."),
+    _columns("--zero-is-missing", "In these, 0 means not measured."),
+    option(
+        "--missing",
+        "TEXT",
+        "A cell that means not measured, such as -999. Repeat it for more.",
+        multiple=True,
+    ),
+    option("--impute", "mean", "Fill missing numbers in place of dropping them."),
+    option("--priors", "PRIORS", "`uniform`, or as in yes=0.3,no=0.7.", type=_by_class),
+    option("--transform", "none|standardize|yeo-johnson", "Fix the transform of numbers."),
+    option("--search-smoothing", None, "With plain, choose --var-smoothing by cross-validation."),
+    option("--var-smoothing", "X", "Share of the variance added to each class's.", type=float),
+    option("--alpha", "X", "Added to each category's count.  [default: 1]", type=float),
+    option("--test-size", "SHARE", "Hold out this share in place of cross-validating.", type=float),
+    option("--seed", "N", "For folds, samples and the held-out part.  [default: 0]", type=int),
+]

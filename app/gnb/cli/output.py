@@ -5,8 +5,6 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from shlex import quote
 
 import click
 
@@ -18,11 +16,6 @@ def say(text: str = "", *, err: bool = False) -> None:
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     text = _CONTROL.sub("?", text).encode(encoding, "backslashreplace").decode(encoding)
     click.echo(text, err=err)
-
-
-def note(*notes: str) -> None:
-    for text in notes:
-        say(text, err=True)
 
 
 def say_json(content: object) -> None:
@@ -43,18 +36,28 @@ def _cell(value: object) -> str:
     return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
 
-def registry_flag(registry: Path | None) -> str:
-    """Return what a suggested command needs in order to reach the same registry."""
-    return f" --registry {quote(str(registry))}" if registry else ""
-
-
-class Progress:
-    """Reports at most once a second, so that quick work shows nothing."""
+class Terminal:
+    """A command as the Python API's caller: messages keep their flags."""
 
     def __init__(self) -> None:
-        self._last = time.monotonic()
+        self._notes: list[str] = []
+        self._last_progress: float | None = None
 
-    def __call__(self, message: str) -> None:
-        if time.monotonic() - self._last >= 1:
-            self._last = time.monotonic()
-            note(f"{message} ...")
+    def worded(self, message: str) -> str:
+        return message
+
+    def note(self, message: str) -> None:
+        """Hold a note until the results have been printed, so that it does not scroll away."""
+        self._notes.append(message)
+
+    def progress(self, message: str) -> None:
+        """Report at most once a second, so that quick work shows nothing."""
+        now = time.monotonic()
+        self._last_progress = self._last_progress or now
+        if now - self._last_progress >= 1:
+            self._last_progress = now
+            say(f"{message} ...", err=True)
+
+    def close(self) -> None:
+        for message in self._notes:
+            say(message, err=True)

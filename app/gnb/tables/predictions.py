@@ -1,7 +1,6 @@
 """A table with a model's answers added to its columns."""
 
-from collections.abc import Callable
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,6 @@ from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
 from gnb.bayes.terms.categorical import Categorical
-from gnb.tables import writing
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
@@ -42,17 +40,22 @@ class Answers:
         return pa.record_batch(columns, names=self._names)
 
 
-def write_predictions(
-    out: BinaryIO, form: str, table: Table, model: Model, predict: Callable[[Floats], Prediction]
-) -> None:
+def with_answers(
+    table: Table, model: Model, predict: Callable[[Floats], Prediction], *, typed: bool
+) -> Iterator[pa.RecordBatch]:
     observations = Observations(table, model)
-    answers = Answers(observations, typed=form in ("jsonl", "parquet"))
+    answers = Answers(observations, typed=typed)
 
     def answer(batch: Batch) -> pa.RecordBatch:
         values = observations.values(batch)
         return answers.added_to(batch, values, predict(values))
 
-    writing.write(out, form, in_parallel(answer, observations.batches()))
+    return in_parallel(answer, observations.batches())
+
+
+def as_arrow(batches: Iterable[pa.RecordBatch]) -> pa.Table:
+    """Join batches, whose columns may widen from one to the next, as in JSON Lines."""
+    return pa.concat_tables(map(pa.table, batches), promote_options="permissive")
 
 
 def _free_name(name: str, added: list[str], table: Table) -> str:

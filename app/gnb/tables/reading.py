@@ -9,6 +9,7 @@ import pyarrow as pa
 from gnb.errors import BadTable
 from gnb.tables.arrow_csv import native_buffer
 from gnb.tables.delimited import open_delimited
+from gnb.tables.frames import Frame, open_frame
 from gnb.tables.json_lines import open_json_lines
 from gnb.tables.options import ReadOptions
 from gnb.tables.parquet import open_parquet
@@ -20,14 +21,16 @@ _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @contextmanager
 def open_table(
-    file: Path | bytes, wanted: Collection[str] = (), options: ReadOptions | None = None
+    file: Path | bytes | Frame, wanted: Collection[str] = (), options: ReadOptions | None = None
 ) -> Iterator[Table]:
-    """Open a file, or a CSV request's body. Names in `wanted` help to find the header."""
+    """Open a file, a frame, or a CSV request's body. Names in `wanted` help to find the header."""
     source = "The body" if isinstance(file, bytes) else file.name
     options = options or ReadOptions()
     try:
         if isinstance(file, bytes):
             yield open_delimited(source, lambda: pa.BufferReader(file), wanted, options)
+        elif isinstance(file, Frame):
+            yield open_frame(file, options)
         else:
             yield _open_file(file, wanted, options)
     except UnicodeError as cause:

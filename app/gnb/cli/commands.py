@@ -1,0 +1,217 @@
+"""Every command. What is slow to load is imported on use, so that `gnb --help` stays quick."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+from click import Argument, Command, Parameter
+
+import gnb
+from gnb.cli.options import (
+    DESCRIPTION,
+    FORCE,
+    JSON,
+    PUBLISHING,
+    READING,
+    RECIPE,
+    REFERENCE,
+    REGISTRY,
+    TABLE,
+    TARGET,
+    option,
+)
+from gnb.cli.output import say, say_json, say_table
+from gnb.sdk.caller import note
+
+COMMANDS: list[Command] = []
+
+
+def command(name: str, *parameters: Parameter) -> Callable[[Callable[..., None]], None]:
+    """Add a command. Its function gets only the flags that were given."""
+
+    def add(function: Callable[..., None]) -> None:
+        def run(**flags: Any) -> None:
+            function(**{key: value for key, value in flags.items() if value not in (None, ())})
+
+        params = [*parameters, REGISTRY]
+        COMMANDS.append(Command(name, callback=run, params=params, help=function.__doc__))
+
+    return add
+
+
+@command(
+    "train",
+    TABLE,
+    option("--target", "COLUMN", "The label: a name, a position from 1, or `last`.", required=True),
+    option("--name", "NAME", "The model's name.  [default: the file's]"),
+    DESCRIPTION,
+    *RECIPE,
+    *READING,
+    *PUBLISHING,
+)
+def train(**flags: Any) -> None:
+    """Train a model on a table, and publish it."""
+    _publish(gnb.train, **flags)
+
+
+@command("update", REFERENCE, TABLE, TARGET, *READING, *PUBLISHING)
+def update(**flags: Any) -> None:
+    """Publish a version that has also learned more rows."""
+    _publish(gnb.update, **flags)
+
+
+@command(
+    "import",
+    Argument(["file"]),
+    option("--name", "NAME", "The model's name.", required=True),
+    option("--trust", None, "Agree that loading the file may run its code."),
+    option(
+        "--features",
+        "NAMES",
+        "The features' names in order, with commas.  [default: the model's own, or x0, x1, ...]",
+    ),
+    DESCRIPTION,
+    *PUBLISHING,
+)
+def import_model(**flags: Any) -> None:
+    """Publish a fitted scikit-learn GaussianNB.
+
+    FILE is a joblib, pickle or skops file, or the folder of an MLflow model.
+    """
+    _publish(gnb.import_model, **flags)
+
+
+def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> None:
+    from gnb.cli.display import say_published
+    from gnb.sdk.model import NotPromoted
+
+    try:
+        model = make(**flags)
+    except NotPromoted as refusal:
+        say_published(refusal.model, as_json=as_json)
+        raise
+    say_published(model, as_json=as_json)
+    flag = f" --registry {quote(flags['registry'])}" if "registry" in flags else ""
+    if model.is_production:
+        note(f"It is production. Serve it with: gnb serve{flag}")
+    else:
+        note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
+
+
+@command("examples")
+def examples(**flags: Any) -> None:
+    """Train and publish the example models."""
+    for model in gnb.examples(**flags):
+        assert model.metrics
+        accuracy, method = model.metrics["held_out"]["accuracy"], model.metrics["method"]
+        say(f"Published {model}: accuracy {accuracy:.4f} on {method}.")
+
+
+@command(
+    "predict",
+    REFERENCE,
+    TABLE,
+    option(
+        "-o --output",
+        "FILE",
+        "A .csv, .tsv, .jsonl or .parquet file.  [default: CSV on standard output]",
+    ),
+    *READING,
+)
+def predict(output: str | None = None, **flags: Any) -> None:
+    """Add predictions to a table."""
+    done = gnb.predict(output=output or sys.stdout.buffer, **flags)
+    summary = "{model}@{version} predicted {rows:,} rows, of which {outliers:,} are outliers."
+    note(summary.format(**done))
+
+
+@command("evaluate", REFERENCE, TABLE, TARGET, *READING, JSON)
+def evaluate(as_json: bool = False, **flags: Any) -> None:
+    """Score a version on a labelled table."""
+    from gnb.cli.display import say_evaluation
+
+    result = gnb.evaluate(**flags)
+    if as_json:
+        return say_json(result)
+    say(f"Metrics of {result['rows']:,} rows of {Path(flags['table']).name}:")
+    return say_evaluation(result)
+
+
+@command("list", JSON)
+def list_models(as_json: bool = False, **flags: Any) -> None:
+    """List the models, with their versions and aliases."""
+    models = gnb.list(**flags)
+    if as_json:
+        return say_json({"models": models})
+    if not models:
+        return say("There are no models in the registry. Make one with: gnb train")
+    rows = [["Model", "Versions", "Aliases"]]
+    for model in models:
+        aliases = (f"{alias}={number}" for alias, number in model["aliases"].items())
+        rows.append([model["name"], ", ".join(map(str, model["versions"])), ", ".join(aliases)])
+    say_table(rows, numbers=False)
+    for problem in dict.fromkeys(why for model in models for why in model["problems"].values()):
+        say(f"Problem: {problem}")
+    return None
+
+
+@command("show", REFERENCE, JSON)
+def show(as_json: bool = False, **flags: Any) -> None:
+    """Show a version: its features, classes and metrics."""
+    from gnb.cli.display import say_version
+
+    return say_json(gnb.show(**flags)) if as_json else say_version(gnb.load(**flags))
+
+
+@command("report", REFERENCE, option("-o --output", "FILE", "[default: NAME-VERSION.html]"))
+def report(**flags: Any) -> None:
+    """Write the training report as one HTML file."""
+    note(f"Wrote {gnb.report(**flags)}.")
+
+
+@command(
+    "promote",
+    REFERENCE,
+    option("--alias", "NAME", "The alias to move.  [default: production]"),
+    FORCE,
+)
+def promote(reference: str, alias: str = "production", **flags: Any) -> None:
+    """Point an alias at a version."""
+    number = gnb.promote(reference, alias=alias, **flags)
+    say(f"{reference.partition('@')[0]}@{alias} is version {number}.")
+
+
+@command("rollback", Argument(["name"]))
+def rollback(name: str, **flags: Any) -> None:
+    """Return to the previous production version."""
+    say(f"{name}@production is version {gnb.rollback(name, **flags)}.")
+
+
+@command("unalias", Argument(["reference"], metavar="NAME@ALIAS"))
+def unalias(reference: str, **flags: Any) -> None:
+    """Remove an alias other than production."""
+    gnb.unalias(reference, **flags)
+    say(f"Removed the alias {reference}.")
+
+
+@command("delete", Argument(["reference"], metavar="NAME@VERSION"))
+def delete(reference: str, **flags: Any) -> None:
+    """Delete a version that no alias names."""
+    gnb.delete(reference, **flags)
+    say(f"Deleted {reference}.")
+
+
+@command(
+    "serve",
+    option("--host", "ADDRESS", "The address to listen on.  [default: 127.0.0.1]"),
+    option("--port", "N", "The port; 0 takes a free one.  [default: 8000]", type=int),
+    option("--workers", "N", "How many processes serve.  [default: 1]", type=int),
+    option("--public", None, "Allow open access from other machines."),
+)
+def serve(**flags: Any) -> None:
+    """Serve the registry over HTTP. GNB_* variables hold the other settings."""
+    from gnb.api.server import runner
+
+    runner.serve(flags)

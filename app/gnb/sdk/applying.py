@@ -1,0 +1,83 @@
+"""What a version writes: a table's predictions, and its report."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gnb.bayes.feature import Floats
+from gnb.bayes.scoring import Prediction
+from gnb.registry.store import Version
+from gnb.sdk import caller, keywords, sources
+from gnb.sdk.keywords import PathLike, public
+from gnb.sdk.model import Model
+from gnb.sdk.versions import Named, opened
+from gnb.tables import writing
+from gnb.tables.observations import open_for_model
+from gnb.tables.options import ReadOptions
+from gnb.tables.predictions import with_answers
+
+
+@public
+def predict(
+    reference: Named,
+    table: Any,
+    *,
+    output: PathLike | BinaryIO | None = None,
+    registry: PathLike | None = None,
+    **options: Any,
+) -> Any:
+    """Return an Arrow table of the input's columns, `prediction`, probabilities and `outlier`.
+
+    With `output`, write it batch by batch instead, and return the `model`, `version`, and the
+    numbers of `rows` and `outliers`. `output` is a .csv, .tsv, .jsonl or .parquet path, or a
+    binary file to write CSV to. `options` say how to read a file: `skip_rows`, `separator`,
+    `decimal`, `encoding`, `header` and `sheet`.
+    """
+    version = opened(reference, registry)
+    if output is None:
+        return Model(version).with_predictions(table, **options)
+    source, reading = (
+        sources.observed(table, version.artifact.model.names),
+        keywords.reading(options),
+    )
+    if not isinstance(output, str) and hasattr(output, "write"):
+        return _write(version, source, reading, output, "csv")  # type: ignore[arg-type]
+    path = keywords.path("output", output)
+    form = writing.format_of(path)
+    with writing.whole_file(path) as out:
+        return _write(version, source, reading, out, form)
+
+
+def _write(
+    version: Version, source: sources.Source, reading: ReadOptions, out: BinaryIO, form: str
+) -> dict[str, Any]:
+    model, progress = version.artifact.model, caller.current.get().progress
+    rows: list[int] = []  # lists, since several threads count
+    outliers: list[int] = []
+
+    def counted(values: Floats) -> Prediction:
+        prediction = version.scorer.predict(values)
+        rows.append(values.shape[1])
+        outliers.append(int(prediction.outliers.sum()))
+        progress(f"Predicted {sum(rows):,} rows")
+        return prediction
+
+    with open_for_model(source, model, version.artifact.layouts, reading) as table:
+        typed = form in ("jsonl", "parquet")
+        writing.write(out, form, with_answers(table, model, counted, typed=typed))
+    caller.note(*table.notes)
+    counts = {"rows": sum(rows), "outliers": sum(outliers)}
+    return {"model": version.name, "version": version.number} | counts
+
+
+@public
+def report(
+    reference: Named, *, output: PathLike | None = None, registry: PathLike | None = None
+) -> Path:
+    """Write the training report as one HTML file, by default NAME-VERSION.html. Return its path."""
+    from gnb.web.report.page import render  # Plotly is slow to load
+
+    version = opened(reference, registry)
+    path = keywords.path("output", output or f"{version.name}-{version.number}.html")
+    with writing.whole_file(path) as file:
+        file.write(render(version))
+    return path

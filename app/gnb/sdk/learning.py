@@ -1,0 +1,230 @@
+"""Making versions, and measuring them on labelled rows."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gnb.errors import UserError
+from gnb.registry import location, publishing, store
+from gnb.registry.publishing import Draft
+from gnb.registry.reference import check_name, name_from
+from gnb.registry.store import Version
+from gnb.sdk import keywords, sources
+from gnb.sdk.caller import note, progress
+from gnb.sdk.keywords import PathLike, public
+from gnb.sdk.model import Model, NotPromoted, Published
+from gnb.sdk.sources import Source
+from gnb.sdk.versions import Named, named_registry, opened, to_change
+from gnb.tables.frames import Frame
+from gnb.tables.observations import open_for_model
+from gnb.tables.options import ReadOptions
+from gnb.tables.reading import open_table
+from gnb.training import train as training
+from gnb.training import update as updating
+from gnb.training.artifact import Origin
+from gnb.training.data.dataset import Dataset
+from gnb.training.data.loading import for_model, for_training
+
+
+@public
+def train(
+    table: Any,
+    target: str,
+    *,
+    name: str | None = None,
+    description: str = "",
+    promote: bool = False,
+    force: bool = False,
+    registry: PathLike | None = None,
+    **options: Any,
+) -> Published:
+    """Train a model on a table, publish it, and return it.
+
+    `table` is a path, a pandas, Polars or Arrow table, or an array. `target` is the label's column:
+    a name, a position from 1, or "last". `name` defaults to the file's. A model's first version is
+    production, and a later one only with `promote`.
+
+    `options` are the other flags of `gnb train`, as in `method="plain"`, `ignore=["id"]`,
+    `test_size=0.3` or `priors={"yes": 0.3, "no": 0.7}`.
+    """
+    recipe, reading = keywords.recipe_and_reading(options | {"target": target})
+    source, root = sources.labelled(table), location.for_publishing(named_registry(registry))
+    if isinstance(source, Frame):
+        source = source.named(source.names)  # an array's first row cannot be a header
+    chosen = _default_name(source) if name is None else check_name(name)
+    current = store.production(root, chosen)
+    class_order = current.artifact.model.classes if current else ()
+    wanted = [] if target.isdecimal() or target == "last" else [target]
+    with ThreadPoolExecutor(1) as aside, open_table(source, wanted, reading) as read:
+        origin = aside.submit(_origin, source)  # hashing a large file takes seconds
+        with for_training(read, recipe, progress, class_order) as data:
+            if name is None and current:
+                _check_namesake(current, data)
+            draft = training.train(data, recipe, origin.result(), description, progress)
+    return _promoted(_publish(root, chosen, draft), promote, force)
+
+
+@public
+def update(
+    reference: Named,
+    table: Any,
+    *,
+    target: str | None = None,
+    promote: bool = False,
+    force: bool = False,
+    registry: PathLike | None = None,
+    **options: Any,
+) -> Published:
+    """Publish and return a version that has also learned these rows.
+
+    Its `before` is what `gnb.evaluate` gives for the old version on them. A table that has been
+    learned already needs `force`. `options` say how to read a file, as in `gnb.predict`.
+    """
+    root, text = to_change(reference, registry)
+    version, reading = store.open_version(root, text), keywords.reading(options)
+    source = sources.labelled(table)
+    origin = _origin(source)
+    if origin.checksum in updating.learned_checksums(version) and not force:
+        raise UserError(
+            f"{version} has already learned the rows of {origin.name}, and they would count twice. "
+            "Give it new rows only, or insist with --force."
+        )
+    with _labelled_rows(version, source, target, reading) as data:
+        before = _evaluation(version, data)
+        draft = updating.update(version, data, origin)
+    model = _publish(root, version.name, draft)
+    model.before = before
+    return _promoted(model, promote, force)
+
+
+@public
+def evaluate(
+    reference: Named,
+    table: Any,
+    *,
+    target: str | None = None,
+    registry: PathLike | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Return a version's `accuracy` and other scores on a labelled table.
+
+    `target` defaults to training's. `options` say how to read a file, as in `gnb.predict`.
+    """
+    version, reading = opened(reference, registry), keywords.reading(options)
+    with _labelled_rows(version, sources.labelled(table), target, reading) as data:
+        result = _evaluation(version, data)
+    note(*data.notes, *updating.strangers(version, data))
+    return result
+
+
+@public
+def import_model(
+    file: PathLike,
+    *,
+    name: str,
+    trust: bool = False,
+    features: str | Sequence[str] = (),
+    description: str = "",
+    promote: bool = False,
+    force: bool = False,
+    registry: PathLike | None = None,
+) -> Published:
+    """Publish and return a scikit-learn GaussianNB: a joblib, pickle or skops file, or an MLflow
+    folder. Loading it can run any code, so it needs `trust`. `features` names its columns.
+    """
+    path = sources.existing(keywords.path("file", file))
+    if not trust:
+        raise UserError(
+            f"Loading a saved model can run any code, so {path} has not been opened. "
+            "If you trust whoever made it, add --trust."
+        )
+    from gnb.training.importing import import_file  # scikit-learn takes a second to load
+
+    root = location.for_publishing(named_registry(registry))
+    if isinstance(features, str):
+        features = [each.strip() for each in features.split(",")] if features else []
+    check_name(name)
+    draft = import_file(path, keywords.checked("features", features, tuple[str, ...]), description)
+    return _promoted(_publish(root, name, draft), promote, force)
+
+
+@public
+def examples(*, registry: PathLike | None = None) -> list[Model]:
+    """Train and publish the example models that the registry lacks, and return their versions."""
+    from gnb.training.examples import recipes  # which loads scikit-learn
+
+    root, made = location.for_publishing(named_registry(registry)), list[Model]()
+    for name, drafts in recipes.examples():
+        if store.list_model(root, name).versions:
+            note(f"{root} already has a model named {name}, which stays as it is.")
+        else:
+            made += [_publish(root, name, draft) for draft in drafts]
+    return made
+
+
+def _default_name(source: Source) -> str:
+    if isinstance(source, Frame):
+        raise UserError("A table in memory has no name to give its model. Give one with --name.")
+    return name_from(Path(source.name.removesuffix(".gz")).stem)
+
+
+def _check_namesake(current: Version, data: Dataset) -> None:
+    """A file's name may be an existing model's by chance."""
+    if set(current.artifact.model.names) != set(data.blank.names):
+        raise UserError(
+            f"There is already a model named {current.name}, with other features. Give this one "
+            f"another --name, or pass --name {current.name!r} to add a version to it."
+        )
+
+
+def _origin(source: Source) -> Origin:
+    if isinstance(source, Frame):
+        return Origin("a table in memory", source.checksum())
+    return Origin.of(source)
+
+
+@contextmanager
+def _labelled_rows(
+    version: Version, source: Source, target: str | None, reading: ReadOptions
+) -> Iterator[Dataset]:
+    artifact = version.artifact
+    if not (target := target or artifact.target):
+        raise UserError(f"{version} does not know its label's column. Name it with --target.")
+    layouts = [artifact.columns, [*artifact.model.names, artifact.target or target]]
+    with (
+        open_for_model(source, artifact.model, layouts, reading) as table,
+        for_model(table, artifact.model, target, progress) as data,
+    ):
+        yield data
+
+
+def _evaluation(version: Version, data: Dataset) -> dict[str, Any]:
+    facts = {"model": version.name, "version": version.number, "rows": data.size}
+    scores = msgspec.to_builtins(updating.evaluate(version, data))
+    return {**facts, "classes": list(data.blank.classes), **scores}
+
+
+def _publish(root: Path, name: str, draft: Draft) -> Published:
+    model = Published(store.load(root, name, publishing.publish(root, name, draft)))
+    if production := store.production(root, name):
+        model.is_production = production.number == model.version
+        model.production = None if model.is_production else Model(production)
+    note(*model.stored.artifact.notes)
+    return model
+
+
+def _promoted(model: Published, promote: bool, force: bool) -> Published:
+    if not promote:
+        return model
+    try:
+        publishing.promote(model.registry, str(model), force=force)
+    except UserError as cause:
+        refusal = NotPromoted(f"{model} was published, but not promoted. {cause}")
+        refusal.model = model
+        raise refusal from None
+    model.is_production = True
+    return model

@@ -1,0 +1,45 @@
+"""What a caller gives as a table: a file, or a frame in memory."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from gnb.errors import BadTable, UserError, listing
+from gnb.tables.frames import Frame
+
+Source = Path | Frame
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    found = Path(os.path.expanduser(path))  # noqa: PTH111 (which leaves ~$book.xlsx alone)
+    if not os.path.exists(found):  # noqa: PTH110 (which takes a name that is too long)
+        raise UserError(f"The file {str(path)[:200]!r} does not exist. Check its name and folder.")
+    return found
+
+
+def source(table: Any) -> Source:
+    if not isinstance(table, str | os.PathLike):
+        return table if isinstance(table, Frame) else Frame.of(table)
+    if (path := existing(table)).is_dir():
+        raise UserError(f"{str(path)!r} is a folder. Name a file in it.")
+    return path
+
+
+def labelled(table: Any) -> Source:
+    found = source(table)
+    return found.as_written() if isinstance(found, Frame) else found
+
+
+def observed(table: Any, features: list[str]) -> Source:
+    """Return a table to predict. In memory, columns that have no names are the features."""
+    found = source(table)
+    if isinstance(found, Path) or found.has_header:
+        return found
+    if not found.rows and not found.columns:
+        return Frame(features, [[]] * len(features), 0)
+    if len(found.columns) != len(features):
+        raise BadTable(
+            f"{found.name} has {len(found.columns)} columns with no names, and the model needs "
+            f"{len(features)}, in this order: {listing(features)}."
+        )
+    return found.named(features)

@@ -1,0 +1,134 @@
+"""Finding versions in a registry, and moving their aliases.
+
+`gnb list` must be quick, so what reads tables is imported only where a model is made.
+"""
+
+import builtins
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import msgspec
+
+from gnb.errors import UserError
+from gnb.registry import location, store
+from gnb.registry.catalog import Catalog
+from gnb.registry.descriptions import describe
+from gnb.registry.reference import PRODUCTION, Reference
+from gnb.sdk.caller import worded
+from gnb.sdk.keywords import PathLike, path, public
+
+if TYPE_CHECKING:
+    from gnb.sdk.model import Model
+
+# `iris`, `iris@2` or `iris@staging`; or a model, which stands for its version in its registry.
+Named: TypeAlias = "str | Model"
+
+
+@public
+def load(reference: Named, *, registry: PathLike | None = None) -> "Model":
+    """Return the version that `iris`, `iris@2` or `iris@staging` means now.
+
+    `registry` defaults to GNB_REGISTRY, else ./models, else the packaged examples.
+    """
+    from gnb.sdk.model import Model
+
+    return Model(opened(reference, registry))
+
+
+@public
+def show(reference: Named, *, registry: PathLike | None = None) -> dict[str, Any]:
+    """Return a version's features, classes, metrics and origin, as `gnb show --json` does."""
+    facts: dict[str, Any] = msgspec.json.decode(
+        msgspec.json.encode(describe(opened(reference, registry)))
+    )
+    return facts | {"notes": [worded(text) for text in facts["notes"]]}
+
+
+@public
+def list(*, registry: PathLike | None = None) -> builtins.list[dict[str, Any]]:
+    """Return each model's `name`, `versions`, `aliases` and `problems`."""
+
+    def silence(_: logging.LogRecord) -> bool:
+        return False  # the problems are returned, so they need no log lines
+
+    logging.getLogger("gnb").addFilter(silence)
+    try:
+        models = Catalog(named_registry(registry)).describe_all()
+    finally:
+        logging.getLogger("gnb").removeFilter(silence)
+    for model in models:
+        model["problems"] = {part: worded(why) for part, why in model["problems"].items()}
+    return models
+
+
+@public
+def promote(
+    reference: Named,
+    *,
+    alias: str = PRODUCTION,
+    force: bool = False,
+    registry: PathLike | None = None,
+) -> int:
+    """Point an alias at a version, and return its number.
+
+    Without `force`, a version that would break the clients of the one it replaces is refused.
+    """
+    from gnb.registry import publishing
+
+    return publishing.promote(*to_change(reference, registry), alias, force=force)
+
+
+@public
+def rollback(name: str, *, registry: PathLike | None = None) -> int:
+    """Return production to the version before it, and return that version's number."""
+    from gnb.registry import publishing
+
+    return publishing.rollback(*to_change(name, registry))
+
+
+@public
+def unalias(reference: str, *, registry: PathLike | None = None) -> None:
+    """Remove an alias other than production, named as in `iris@staging`."""
+    from gnb.registry import publishing
+
+    root, text = to_change(reference, registry)
+    publishing.remove_alias(root, *Reference.parse(text))
+
+
+@public
+def delete(reference: Named, *, registry: PathLike | None = None) -> None:
+    """Delete a version that no alias names, given as in `iris@2`."""
+    from gnb.registry import publishing
+
+    publishing.delete(*to_change(reference, registry))
+
+
+def named_registry(registry: PathLike | None) -> Path | None:
+    named = registry or os.environ.get("GNB_REGISTRY")
+    return path("registry", named) if named else None
+
+
+def opened(reference: Named, registry: PathLike | None) -> store.Version:
+    if isinstance(reference, str):
+        return store.open_version(location.for_reading(named_registry(registry)), reference)
+    return _model(reference).stored
+
+
+def to_change(reference: Named, registry: PathLike | None) -> tuple[Path, str]:
+    """Return the registry that a change is meant for, and the reference as text."""
+    if not isinstance(reference, str) and _model(reference).registry != location.PACKAGED:
+        registry = registry or reference.registry
+    return location.for_changing(named_registry(registry)), str(reference)
+
+
+def _model(reference: object) -> "Model":
+    from gnb.sdk.model import Model
+
+    if not isinstance(reference, Model):
+        raise UserError(
+            f"A value of type {type(reference).__name__} names no version. Give a reference such "
+            "as 'iris' or 'iris@2', or a model."
+        )
+    return reference

@@ -1,0 +1,60 @@
+"""Messages are written with flags and commands. This rewrites them with keywords and functions."""
+
+import re
+from typing import get_type_hints
+
+from gnb.tables.options import ReadOptions
+from gnb.training.recipe import Recipe
+
+_FUNCTIONS = {"import": "import_model"}
+_COMMANDS = (
+    "delete|evaluate|examples|import|list|predict|promote|report|rollback|show|train|unalias|update"
+)
+_KEYWORDS = {
+    **dict.fromkeys(["alias", "description", "name", "output", "registry"], str),
+    **dict.fromkeys(["force", "promote", "trust"], bool),
+    **get_type_hints(ReadOptions),
+    **get_type_hints(Recipe),
+}
+_SWITCHES = {name for name, kind in _KEYWORDS.items() if kind in (bool, bool | None)}
+
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+# Prose may follow a flag too, so a value is quoted, or one of these.
+_VALUE = rf"{_QUOTED}|(?<=--decimal )[.,]|(?<=--encoding )cp\d+|(?<=--missing )-?\d\S*"
+_FLAG = rf"(?<![^\s(`])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-]|\.\w)(?: (?P<value>{_VALUE}))?"
+# A command has arguments where it ends the sentence, or where its first is a reference.
+_COMMAND = (
+    rf"`?\bgnb (?P<command>{_COMMANDS})\b(?P<argument> \S+@\w+| \S+(?= --))?"
+    r"(?P<flags>(?: --[a-z-]+(?: [^\s`-][^\s`]*(?= --|`|$))?)*)`?"
+)
+_PART = re.compile(f"{_QUOTED}|{_COMMAND}|{_FLAG}")
+
+
+def in_python(message: str) -> str:
+    """Quoted text is the user's own, and stays as it is, as do flags that are not ours."""
+    return _PART.sub(_translated, message)
+
+
+def _translated(found: re.Match[str]) -> str:
+    if found["command"]:
+        return _call(found["command"], found["argument"], found["flags"])
+    keyword = found["flag"] and _keyword(found["flag"], found["value"])
+    return f"`{keyword}`" if keyword else found[0]
+
+
+def _call(command: str, argument: str | None, flags: str) -> str:
+    arguments = [repr(argument.strip())] if argument else []
+    for text in flags.split(" --")[1:]:
+        flag, _, value = text.partition(" ")
+        keyword = _keyword(flag, value) or flag
+        arguments.append(keyword if "=" in keyword else f"{keyword}=...")
+    return f"`gnb.{_FUNCTIONS.get(command, command)}({', '.join(arguments)})`"
+
+
+def _keyword(flag: str, value: str | None) -> str | None:
+    name = flag.removeprefix("no-").replace("-", "_")
+    if name not in _KEYWORDS:
+        return None
+    if value:
+        return f"{name}={value if re.fullmatch(_QUOTED, value) else repr(value)}"
+    return f"{name}={not flag.startswith('no-')}" if name in _SWITCHES else name
