@@ -15,6 +15,7 @@ from gnb.bayes.terms.counts import Count
 from gnb.bayes.words import MAX_CHARACTERS
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
+from gnb.tables.frames import Frame
 from gnb.tables.numbers import is_number
 from gnb.tables.options import ReadOptions
 from gnb.tables.reading import open_table
@@ -74,7 +75,7 @@ def check_lengths(table: Table, batch: Batch, column: int, codes: Floats) -> Non
 
 @contextmanager
 def open_for_model(
-    file: Path | bytes,
+    file: Path | bytes | Frame,
     model: Model,
     layouts: Sequence[Sequence[str]],
     options: ReadOptions | None = None,
@@ -107,8 +108,8 @@ def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
         close = suggestion(absent[0], others).replace("Did you mean", "Is it")
         raise BadTable(
             f"{table.source} has no column {listing(map(repr, absent))}.{close} The model needs "
-            f"{listing(names)}. Rename or add the column; leave it empty if it was not measured. "
-            "If the first row is data, pass --no-header."
+            f"{listing(names)}. Rename or add the column; leave it empty if it was not measured."
+            + ("" if table.typed else " If the first row is data, pass --no-header.")
         )
     return [position for position in found.values() if position is not None]
 

@@ -1,11 +1,13 @@
 """What a user can choose about training. Stored with each version."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class Recipe(Struct, kw_only=True, frozen=True):
+    """The types are also the checks of `gnb.train`'s keywords, and so of the flags."""
+
     target: str
     features: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -18,7 +20,7 @@ class Recipe(Struct, kw_only=True, frozen=True):
     method: Literal["auto", "plain"] = "auto"
     transform: Literal["none", "standardize", "yeo-johnson"] | None = None
     search_smoothing: bool = False
-    var_smoothing: float | None = None
-    alpha: float = 1.0
-    test_size: float | None = None
-    seed: int = 0
+    var_smoothing: Annotated[float, Meta(ge=0, le=10**6)] | None = None
+    alpha: Annotated[float, Meta(ge=1e-100, le=1e100)] = 1.0
+    test_size: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    seed: Annotated[int, Meta(ge=0, le=2**31)] = 0
