@@ -1,6 +1,7 @@
 """/docs and /redoc in a browser, and the examples that they offer."""
 
 import json
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
@@ -27,6 +28,7 @@ def test_examples_work_as_they_stand_behind_a_path_prefix(page, proxied):
         "/predict",
         "/model/{reference}/explain",
         "/model/{reference}/params",
+        "/model/{reference}/curves",
         "/model/birds/predict_proba",
         "/model/odd/predict",
     ):
@@ -74,7 +76,9 @@ def test_redoc_uses_the_key_that_the_playground_was_given(page, keyed, refusals)
 def example_requests(document):
     for path, operations in document["paths"].items():
         for method, described in operations.items():
-            url = path.format(**{p["name"]: p["example"] for p in described.get("parameters", ())})
+            parts = {p["name"]: p["example"] for p in described.get("parameters", ())}
+            query = {name: part for name, part in parts.items() if f"{{{name}}}" not in path}
+            url = f"{path.format(**parts)}?{urlencode(query, doseq=True)}".rstrip("?")
             if "requestBody" not in described:
                 yield method, url, None, {}
             for kind, content in described.get("requestBody", {}).get("content", {}).items():

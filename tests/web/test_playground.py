@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.support import SETOSA, environment, serving
 
 CURVES = "chart => chart.data.map(({x, y}) => [x, y])"
+MARKED = "([chart, value]) => chart.data.at(-1).x[0] === value"
 DROP = """text => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], "flowers.csv"));
@@ -76,6 +77,48 @@ def test_transformed_curves_are_densities_in_the_users_units(page, server):
     *curves, _, (marked, _) = chart.evaluate(CURVES)
     assert [np.trapezoid(y, x) for x, y in curves] == pytest.approx([1, 1], abs=0.02)
     assert marked == [shown_observation(page)["Glucose"]] * 2
+
+
+def test_marker_is_at_each_classs_density_even_beside_a_needle(page, registry):
+    random, name = np.random.default_rng(0), "a/b & c+d"
+    rows = [[random.normal(5, [3, 1e-3][at % 2]), ["wide", "x&y"][at % 2]] for at in range(200)]
+    registry.train("needle", [name, "label"], rows, "--method", "plain")
+    with serving(registry.path) as server:
+        visit(page, server.url)
+        chart = field(page, name).locator(".js-plotly-plot")
+        for value in (5.02, 8.3):
+            entry(page, name).fill(str(value))
+            page.wait_for_function(MARKED, arg=[chart.element_handle(), value])
+            densities = server.ask("needle", [value], "explain")["features"][0]["density"]
+            *curves, _, (_, heights) = chart.evaluate(CURVES)
+            assert heights == pytest.approx(list(densities.values()), abs=1e-3)
+        assert max(curves[1][1]) > 300
+
+
+def test_curves_that_fail_to_load_are_asked_for_again(page, server, refusals):
+    refusals.append(503)
+    page.route("**/curves?*", lambda route: route.fulfill(status=503, json={"detail": "Busy."}))
+    visit(page, server.url, "iris")
+    expect(field(page, "sepal_width")).to_contain_text("could not be loaded. Busy.")
+    page.unroute("**/curves?*")
+    entry(page, "sepal_width").fill("3.3")
+    expect(entry(page, "sepal_width slider")).to_have_value("3.3")
+    expect(field(page, "sepal_width").locator("svg").first).to_be_visible()
+    expect(page.locator("#fields .problem:visible")).to_have_count(0)
+
+
+def test_only_the_curves_in_view_are_fetched(page, registry):
+    random, asked = np.random.default_rng(0), []
+    rows = [[*random.normal(at % 14, 1, 60).round(2), f"c{at % 14}"] for at in range(140)]
+    registry.train("wide", [*(f"f{at}" for at in range(60)), "label"], rows, "--method", "plain")
+    page.on("request", lambda request: "/curves" in request.url and asked.append(request.url))
+    with serving(registry.path) as server:
+        visit(page, server.url)
+        assert [url.count("classes=") for url in asked] == [2] * 12
+        page.get_by_role("button", name="Show more features").click()
+        page.locator(".field").last.scroll_into_view_if_needed()
+        expect(page.locator(".field").last.get_by_role("slider")).to_be_visible()
+        assert len(asked) < 40
 
 
 def test_keyboard_alone_moves_a_value_and_marks_it_not_measured(page, server):

@@ -1,5 +1,4 @@
 // The playground's plotly charts.
-import { density, landmarks, steps } from "./bells.js";
 
 const INK = "#1c2433";
 const MAX_CATEGORIES = 8;
@@ -29,37 +28,39 @@ export function clear(container) {
 }
 
 /** `value` is null if it was not measured. One beyond the range is pointed to from the edge. */
-export function drawBells(chart, feature, classes, value, { min, max }) {
-  const curves = classes.map(({ at, colour }) => {
-    const x = [...steps(min, max, 120), ...landmarks(feature, at)].sort((a, b) => a - b);
-    const y = x.map((each) => density(feature, at, each));
-    const line = { color: colour, width: 2 };
-    return {
-      x,
-      y,
-      line,
-      mode: "lines",
-      fill: "tozeroy",
-      fillcolor: colour + (classes.length > 4 ? "0d" : "26"),
-    };
-  });
+export function drawBells(chart, { curves: points, range: { min, max } }, classes, value) {
+  const curves = classes.map(({ name, colour }) => ({
+    x: points[name].values,
+    y: points[name].densities,
+    line: { color: colour, width: 2 },
+    mode: "lines",
+    fill: "tozeroy",
+    fillcolor: colour + (classes.length > 4 ? "0d" : "26"),
+  }));
   const peaks = curves.map(({ y }) => Math.max(...y)).sort((a, b) => b - a);
   const top = 1.1 * Math.min(peaks[0], 6 * peaks[1]); // a needle must not flatten the rest
   const inside = value !== null && min <= value && value <= max;
-  draw(chart, inside ? [...curves, ...marks(feature, classes, value, top)] : curves, {
+  draw(chart, inside ? [...curves, ...marks(curves, value, top)] : curves, {
     xaxis: { ...BARE, range: [min, max] },
     yaxis: { ...BARE, range: [0, top], visible: false },
     annotations: inside || value === null ? [] : [pointer(value, value > max)],
   });
 }
 
-function marks(feature, classes, value, top) {
-  const color = classes.map((each) => each.colour);
+/** Interpolate geometrically: beside a narrow peak, a straight line would fall far too slowly. */
+function heightAt({ x, y }, value) {
+  const at = x.findIndex((each, place) => place > 0 && each >= value);
+  const share = (value - x[at - 1]) / (x[at] - x[at - 1]);
+  return y[at - 1] ** (1 - share) * y[at] ** share;
+}
+
+function marks(curves, value, top) {
+  const color = curves.map(({ line }) => line.color);
   return [
     { x: [value, value], y: [0, top], mode: "lines", line: { color: INK, width: 1.5 } },
     {
-      x: classes.map(() => value),
-      y: classes.map(({ at }) => Math.min(density(feature, at, value), top)),
+      x: curves.map(() => value),
+      y: curves.map((curve) => Math.min(heightAt(curve, value), top)),
       mode: "markers",
       cliponaxis: false,
       marker: { color, size: 10, line: { color: "white", width: 1.5 } },
@@ -85,6 +86,7 @@ const namedAxis = (names) => ({
   ticktext: names.map(plain),
   automargin: true,
 });
+const barLayout = (names) => ({ xaxis: namedAxis(names), yaxis: { visible: false }, bargap: 0.35 });
 
 /** Each class's share of the commonest categories, with the chosen one standing out. */
 export function drawCategories(chart, { categories, frequencies }, classes, value) {
@@ -100,11 +102,7 @@ export function drawCategories(chart, { categories, frequencies }, classes, valu
     y: shown.map((at) => frequencies[of.at][at]),
     marker: { color: of.colour, opacity },
   }));
-  draw(chart, bars, {
-    xaxis: namedAxis(shown.map((at) => categories[at])),
-    yaxis: { visible: false },
-    bargap: 0.35,
-  });
+  draw(chart, bars, barLayout(shown.map((at) => categories[at])));
 }
 
 export function drawCount(chart, { frequencies }, classes) {
@@ -115,11 +113,7 @@ export function drawCount(chart, { frequencies }, classes) {
     texttemplate: "%{y:.2~%} of counts",
     marker: { color: classes.map((of) => of.colour) },
   };
-  draw(chart, [bars], {
-    xaxis: namedAxis(classes.map((of) => of.name)),
-    yaxis: { visible: false },
-    bargap: 0.35,
-  });
+  draw(chart, [bars], barLayout(classes.map((of) => of.name)));
 }
 
 export function drawDrift(chart, { bins, training, live }) {

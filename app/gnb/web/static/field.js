@@ -1,8 +1,9 @@
 // One feature's row of the form: its inputs, its chart and what the answer says about it.
-import { sliderRange } from "./bells.js";
+import { get } from "./api.js";
 import { drawBells, drawCategories, drawCount } from "./charts.js";
 import { element, factor, isClear, say, span, swatch } from "./dom.js";
 
+const CHARTS = { gaussian: drawBells, categorical: drawCategories, count: drawCount };
 let made = 0;
 
 // Only charts in view are drawn, so that hundreds of features cost no more than a few.
@@ -18,14 +19,14 @@ export class Field {
   #classes = [];
   #visible = false;
   #drawn = "";
+  #asked = {};
 
-  constructor(feature, onChange) {
+  constructor(feature, modelPath, onChange) {
     const { name } = (this.feature = feature);
-    this.range = feature.bells && sliderRange(feature);
+    this.curvesPath = `${modelPath}/curves?feature=${encodeURIComponent(name)}`;
     this.input = inputFor(feature, `field-${made++}`);
     this.unmeasured = element("input", { type: "checkbox", ariaLabel: `${name} not measured` });
-    this.slider =
-      this.range && element("input", { type: "range", ariaLabel: `${name} slider`, ...this.range });
+    this.slider = feature.bells && element("input", { type: "range", ariaLabel: `${name} slider` });
     this.chart = element("div", {
       className: "curves",
       role: "img",
@@ -89,6 +90,25 @@ export class Field {
     this.#draw();
   }
 
+  /** Return the drawn classes' curves, which bring the slider's range, or undefined on failure. */
+  loadCurves() {
+    const query = this.#classes.map(({ name }) => `&classes=${encodeURIComponent(name)}`).join("");
+    if (this.slider && query !== this.#asked.query)
+      this.#asked = { query, reply: this.#fetchCurves(query) };
+    return this.#asked.reply;
+  }
+
+  async #fetchCurves(query) {
+    try {
+      const reply = await get(this.curvesPath + query);
+      Object.assign(this.slider, reply.range, { value: this.input.value });
+      return reply;
+    } catch (failure) {
+      [this.#asked, this.#drawn] = [{}, ""]; // so that the next change tries again
+      say(this.problem, `The curves could not be loaded. ${failure.message}`);
+    }
+  }
+
   #idleBecause({ missing, value, weight }) {
     if (missing) return value === null ? "Left out of the answer" : `${value} means not measured`;
     return weight === 0 ? "The model gives it no weight" : "Favours neither side";
@@ -131,17 +151,16 @@ export class Field {
     requestAnimationFrame(() => this.#draw());
   }
 
-  #draw() {
+  async #draw() {
     const { feature, chart } = this;
     const value = feature.missing_values?.includes(this.value) ? null : (this.value ?? null);
     const state = JSON.stringify([value, this.#classes.map((each) => each.at)]);
     if (!this.#visible || !this.#classes.length || !chart.isConnected || state === this.#drawn)
       return;
     this.#drawn = state;
-    const draw = { gaussian: drawBells, categorical: drawCategories, count: drawCount }[
-      feature.type
-    ];
-    draw(chart, feature, this.#classes, value, this.range);
+    const data = this.slider ? await this.loadCurves() : feature;
+    if (data && state === this.#drawn && chart.isConnected)
+      CHARTS[feature.type](chart, data, this.#classes, value);
   }
 }
 

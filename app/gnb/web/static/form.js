@@ -33,13 +33,9 @@ export class Form {
   /** Return the observation, or null after saying beside each field why there is none. */
   read() {
     const fields = [...this.#fields.values()];
-    for (const field of fields.filter((each) => each.value === undefined)) {
-      field.complain("Enter a number, or tick “not measured”.");
-    }
-    for (const field of fields.filter(
-      (each) => each.value !== undefined && each.input.ariaInvalid === "true",
-    )) {
-      field.complain("");
+    for (const field of fields) {
+      if (field.value === undefined) field.complain("Enter a number, or tick “not measured”.");
+      else if (field.input.ariaInvalid === "true") field.complain("");
     }
     if (fields.some((field) => field.value === undefined)) return null;
     const valueOf = ({ name, example }) =>
@@ -65,8 +61,15 @@ export class Form {
       this.#fields.get(facts.name)?.explain(facts, ...sides, classes);
   }
 
+  /** For the first fields, so that Tab finds their sliders. Later ones wait until they are near. */
+  loadCurves() {
+    const first = [...this.#fields.values()].slice(0, FIRST_FIELDS);
+    return Promise.all(first.map((field) => field.loadCurves()));
+  }
+
   #add(most) {
-    const added = this.waiting.splice(0, most).map((feature) => new Field(feature, this.onChange));
+    const { model, onChange, waiting } = this;
+    const added = waiting.splice(0, most).map((each) => new Field(each, model.path, onChange));
     added.forEach((field) => this.#fields.set(field.feature.name, field));
     $("fields").append(...added.map((field) => field.row));
     const left = this.waiting.length;

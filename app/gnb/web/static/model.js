@@ -31,10 +31,7 @@ function joinedFeatures(about, params) {
     const feature = { ...described, ...params.features[at] };
     if (feature.type !== "gaussian") return feature;
     const column = gaussians++;
-    const bells = params.theta.map((means, of) => ({
-      mean: means[column],
-      deviation: Math.sqrt(params.var[of][column]),
-    }));
+    const bells = params.theta.map((row, n) => ({ mean: row[column], var: params.var[n][column] }));
     return { ...feature, bells };
   });
 }
@@ -50,8 +47,7 @@ export function influence(feature, classes) {
   const mean = (of) => classes.reduce((sum, each) => sum + each.prior * of(each.at), 0);
   const spread = (of, centre = mean(of)) => mean((at) => (of(at) - centre) ** 2);
   const { bells, frequencies, weight } = feature;
-  if (bells)
-    return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].deviation ** 2);
+  if (bells) return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].var);
   const shares = frequencies.map((each) => [each].flat());
   const gaps = shares[0].map((_, category) => spread((at) => Math.sqrt(shares[at][category])));
   return 4 * weight * gaps.reduce((sum, gap) => sum + gap);

@@ -50,7 +50,8 @@ async function showVersion() {
   form = new Form(model, askSoon);
   showScored([]);
   await ask();
-  await showDrift(loaded);
+  await form.loadCurves();
+  if (turn === loads) await showDrift(loaded);
 }
 
 function showPickers({ name, versions, aliases }, version) {

@@ -93,6 +93,19 @@ class Parameters(Named):
     outlier_limit: float
 
 
+class Curve(TypedDict):
+    values: list[float]
+    densities: list[float]
+
+
+class Curves(Named):
+    """`range` has a `min`, `max` and `step` for a slider. A category or a count has no curves."""
+
+    feature: str
+    range: dict[str, float] | None
+    curves: dict[str, Curve]
+
+
 class ListedModel(TypedDict):
     """`problems` says what is wrong, by version, alias or file."""
 

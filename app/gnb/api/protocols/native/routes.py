@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
@@ -13,11 +13,14 @@ from gnb.api.monitoring.drift import drift_report
 from gnb.api.protocols.native import replies
 from gnb.api.service import CurrentService
 from gnb.registry.descriptions import describe, parameters
+from gnb.web.curves import curves
 
 MODELS, OPERATIONS = "Models", "Operations"
 REFERENCE_HELP = "`NAME`, `NAME@VERSION` or `NAME@ALIAS`"
+MAX_CURVES = 10
 
 Reference = Annotated[str, Path(description=REFERENCE_HELP)]
+Classes = Annotated[list[str], Query(default_factory=list, max_length=MAX_CURVES)]
 
 Route = TypeVar("Route", bound=Callable[..., Any])
 
@@ -25,7 +28,9 @@ router = APIRouter()
 
 
 def _get(path: str, tag: str, reply: Any, summary: str) -> Callable[[Route], Route]:
-    return router.get(path, tags=[tag], response_model=reply, summary=summary)
+    """`reply` is the schema of a JSON reply, or the class of any other."""
+    kind = "response_class" if issubclass(reply, Response) else "response_model"
+    return router.get(path, tags=[tag], summary=summary, **{kind: reply})
 
 
 @_get("/models", MODELS, replies.Models, "List the models")
@@ -47,12 +52,18 @@ async def params(reference: Reference, service: CurrentService) -> Response:
     return json_response(parameters(service.catalog.get(reference)))
 
 
-@router.get(
-    "/model/{reference}/report",
-    tags=[MODELS],
-    response_class=HTMLResponse,
-    summary="Get the training report",
-)
+@_get("/model/{reference}/curves", MODELS, replies.Curves, "Get a feature's bell curves")
+def feature_curves(
+    reference: Reference, service: CurrentService, classes: Classes, feature: str = ""
+) -> Response:
+    """The defaults are the first feature and the first ten classes."""
+    served = service.served(reference)
+    version, model = served.version, served.version.artifact.model
+    points = curves(model, feature or model.names[0], classes or served.class_keys[:MAX_CURVES])
+    return json_response({"model": version.name, "version": version.number} | points)
+
+
+@_get("/model/{reference}/report", MODELS, HTMLResponse, "Get the training report")
 def report(reference: Reference, service: CurrentService) -> Response:
     from gnb.web.report.page import render
 
@@ -83,12 +94,7 @@ async def ready(service: CurrentService) -> Response:
     return json_response({"status": "ready"})
 
 
-@router.get(
-    "/metrics",
-    tags=[OPERATIONS],
-    response_class=PlainTextResponse,
-    summary="Get Prometheus metrics",
-)
+@_get("/metrics", OPERATIONS, PlainTextResponse, "Get Prometheus metrics")
 async def metrics(service: CurrentService) -> Response:
     from gnb.api.monitoring.metrics import MEDIA_TYPE, exposition
 
