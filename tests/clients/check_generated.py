@@ -53,7 +53,8 @@ def call(method, path, parts, body=None):
     function = route(method, path)
     arguments = {} if body is None else {"body": typed_body(function, body)}
     reply = function(client=client, **parts, **arguments)
-    plain = server.request(method, path.format(**parts), json=body).raise_for_status()
+    query = {name: part for name, part in parts.items() if f"{{{name}}}" not in path}
+    plain = server.request(method, path.format(**parts), params=query, json=body).raise_for_status()
     if plain.headers["content-type"] != "application/json":
         assert reply.partition("\n")[0] == plain.text.partition("\n")[0], path  # metrics move on
     elif isinstance(reply, list):

@@ -224,9 +224,10 @@ def _add_general_examples(
     version, observation = served[first].version, served[first].decoder.schemas.example
     tag = first.partition("@")[2] or PRODUCTION
     parts = {"reference": first, "name": version.name, "version": str(version.number), "label": tag}
+    query = {"feature": next(iter(observation)), "classes": served[first].class_keys[:2]}
     for operations in document["paths"].values():
         for parameter in (p for each in operations.values() for p in each.get("parameters", ())):
-            parameter["example"] = parts[parameter["name"]]
+            parameter["example"] = (parts | query)[parameter["name"]]
     for endpoint in (each for protocol in protocols for each in protocol.endpoints):
         bodies = endpoint.examples(observation)
         if "{" not in endpoint.path:  # the body names the model

@@ -6,8 +6,6 @@ from gnb.bayes.feature import Floats
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.transform import Transform
 
-_DEVIATIONS = np.linspace(-3.5, 3.5, 29)
-
 
 @np.errstate(all="ignore")
 def densities(feature: Gaussian, values: Floats) -> Floats:
@@ -21,9 +19,9 @@ def densities(feature: Gaussian, values: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def landmarks(feature: Gaussian, at: int) -> Floats:
+def landmarks(feature: Gaussian, at: int, points: int = 29) -> Floats:
     """Return values across the visible part of a class's curve, however narrow that is."""
-    values: Floats = feature.theta[at] + _DEVIATIONS * np.sqrt(feature.var[at])
+    values: Floats = feature.theta[at] + np.linspace(-3.5, 3.5, points) * np.sqrt(feature.var[at])
     if feature.transform:
         values = _undone(feature.transform, values)
         values = values[np.isfinite(values)]
