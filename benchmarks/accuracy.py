@@ -25,6 +25,7 @@ from gnb.bayes.scoring import Scorer, outlier_limit
 from gnb.tables.reading import open_table
 from gnb.training.assessment.scores import Tally
 from gnb.training.data.loading import for_training
+from gnb.training.data.planning import own_terms
 from gnb.training.data.rows import Rows
 from gnb.training.fitting.methods import choose, fitted
 from gnb.training.recipe import Recipe
@@ -40,17 +41,18 @@ def numeric_columns(file: Path, recipe: Recipe) -> tuple[Model, Rows]:
         open_table(file, [recipe.target]) as table,
         for_training(table, recipe, lambda _: None) as data,
     ):
-        kept = [at for at, feature in enumerate(data.blank.features) if feature.type == "gaussian"]
-        blank = replace(data.blank, features=tuple(data.blank.features[at] for at in kept))
-        return blank, Rows(data.sample.values[kept], data.sample.labels)
+        kept = [at for at, feature in enumerate(data.unfitted.inputs) if feature.is_number]
+        inputs = tuple(data.unfitted.inputs[at] for at in kept)
+        unfitted = replace(data.unfitted, inputs=inputs, terms=own_terms(inputs))
+        return unfitted, Rows(data.sample.values[kept], data.sample.labels)
 
 
-def figures(blank: Model, rows: Rows, recipe: Recipe) -> tuple[list[list[float]], float]:
+def figures(unfitted: Model, rows: Rows, recipe: Recipe) -> tuple[list[list[float]], float]:
     """Return four scores for us and for each peer, and our share of held-out outliers."""
-    tallies, outliers = [Tally(len(blank.classes)) for _ in range(1 + len(PEERS))], 0
+    tallies, outliers = [Tally(len(unfitted.classes)) for _ in range(1 + len(PEERS))], 0
     for parts in StratifiedKFold(5, shuffle=True, random_state=0).split(rows.labels, rows.labels):
         training, test = map(rows.take, parts)
-        model = fitted(choose(blank, training, recipe).blank, [training], recipe)
+        model = fitted(choose(unfitted, training, recipe).unfitted, [training], recipe)
         model = replace(model, outlier_limit=outlier_limit(Scorer(model), training.values))
         prediction = Scorer(model).predict(test.values)
         tallies[0].add(prediction.probabilities, test.labels)

@@ -15,12 +15,13 @@ import httpx2
 import numpy as np
 from click.testing import CliRunner
 
-from gnb.bayes.feature import Smoothing
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model, fit, learn
 from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.terms.term import Smoothing
 from gnb.cli import main
 from gnb.registry import store
+from gnb.training.data.planning import own_terms
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "models"
@@ -166,9 +167,12 @@ def textbook(values, labels, priors=None, **smoothing):
     """Fit Gaussian features on (rows, features) values, and return the model's scorer."""
     values = np.array(values, dtype=float).reshape(len(labels), -1)
     classes, codes = np.unique(labels, return_inverse=True)
-    features = tuple(Gaussian(name=f"x{at}") for at in range(values.shape[1]))
+    inputs = tuple(Input(name=f"x{at}") for at in range(values.shape[1]))
     blank = Model(
-        classes=tuple(classes.tolist()), features=features, smoothing=Smoothing(**smoothing)
+        classes=tuple(classes.tolist()),
+        inputs=inputs,
+        terms=own_terms(inputs),
+        smoothing=Smoothing(**smoothing),
     )
     return Scorer(fit(learn(blank, values.T, codes), priors))
 

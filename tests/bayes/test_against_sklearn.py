@@ -29,7 +29,7 @@ def test_textbook_model_equals_gaussian_nb(seed, rows, width, classes, exponent)
 
     ours, theirs = textbook(values, labels), GaussianNB().fit(values, labels)
 
-    features = ours.model.features
+    features = ours.model.terms
     assert_allclose(
         np.transpose([f.theta for f in features]) / scales, theirs.theta_ / scales, atol=1e-13
     )
@@ -46,7 +46,7 @@ def test_six_separable_points_are_classified():
 
 def test_normalised_scores_are_the_log_probabilities():
     scorer = textbook(POINTS, SIDES)
-    joint = scorer.baseline + scorer.terms(np.array(POINTS, dtype=float).T).sum(axis=1)
+    joint = scorer.baseline + scorer.contributions(np.array(POINTS, dtype=float).T).sum(axis=1)
     oracle = GaussianNB().fit(POINTS, SIDES)
 
     assert_allclose(joint.T, oracle.predict_joint_log_proba(POINTS))

@@ -8,10 +8,11 @@ import pytest
 from scipy import stats
 
 from gnb.bayes import drift
+from gnb.bayes.categories import UNKNOWN
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
-from gnb.bayes.terms.categorical import UNKNOWN, Categorical
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.training.assessment.summary import summarise
+from gnb.training.data.planning import own_terms
 from gnb.training.data.rows import Rows
 from gnb.training.fitting.methods import fitted
 from gnb.training.recipe import Recipe
@@ -47,14 +48,18 @@ def mixed(total):
 class Trained:
     def __init__(self, kinds, rows, random):
         self.kinds, self.random = kinds, random
-        features = tuple(
-            Categorical(name=f"f{at}", categories=tuple("abcdefg"))
+        inputs = tuple(
+            Input(name=f"f{at}", categories=tuple("abcdefg"))
             if kind == "category"
-            else Gaussian(name=f"f{at}")
+            else Input(name=f"f{at}")
             for at, kind in enumerate(kinds)
         )
         table = Rows(np.array([DRAW[kind](random, rows) for kind in kinds]), np.arange(rows) % 2)
-        self.model = fitted(Model(classes=(0, 1), features=features), [table], Recipe(target="y"))
+        self.model = fitted(
+            Model(classes=(0, 1), inputs=inputs, terms=own_terms(inputs)),
+            [table],
+            Recipe(target="y"),
+        )
         self.summary = summarise(self.model, table, [])
 
     def window(self, at):
@@ -62,10 +67,10 @@ class Trained:
 
     def names(self, at, values):
         """Say whether the feature at this position is reported as drifted."""
-        feature, known = self.model.features[at], self.summary.features[at]
+        feature, known = self.model.inputs[at], self.summary.features[at]
         training = np.sum(known.counts, axis=0, dtype=float)
         live = np.bincount(drift.bins(feature, known.edges, values), minlength=len(training))
-        found = drift.compare(training, live, ordered=isinstance(feature, Gaussian))
+        found = drift.compare(training, live, ordered=feature.is_number)
         return found.p_value < drift.FALSE_ALARM_RATE / len(self.kinds)
 
 

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
+from gnb.bayes.categories import UNKNOWN, Codes
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model, fit, learn
 from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.categorical import UNKNOWN, Categorical, Codes
-from gnb.bayes.terms.counts import Count
 from gnb.bayes.terms.gaussian import Gaussian
 from tests.support import probabilities, textbook
 
@@ -29,19 +29,22 @@ def test_asthma_posterior_of_the_worked_example():
         "FeNO": [(19.71, 19.29), (42.34, 19.85), (61.78, 21.39)],
         "BD": [(152.59, 50.33), (199.14, 50.81), (256.13, 47.04)],
     }
-    features = tuple(
-        Gaussian(name=name, theta=tuple(m for m, _ in pairs), var=tuple(d**2 for _, d in pairs))
-        for name, pairs in curves.items()
+    inputs = tuple(Input(name=name) for name in curves)
+    terms = tuple(
+        Gaussian(inputs=(row,), theta=tuple(m for m, _ in pairs), var=tuple(d**2 for _, d in pairs))
+        for row, pairs in enumerate(curves.values())
     )
     scorer = Scorer(
-        Model(classes=(0, 1, 2), features=features, class_prior=(1 / 3,) * 3, bias=(0,) * 3)
+        Model(
+            classes=(0, 1, 2), inputs=inputs, terms=terms, class_prior=(1 / 3,) * 3, bias=(0,) * 3
+        )
     )
     row = np.array([[2.75], [27], [125]])
 
     posterior = [0.48025560789786736, 0.5057549566226964, 0.013989435479436194]
     densities = [0.07237350450545216, 0.247944311905203, 0.3196596825408855]
     assert_allclose(scorer.predict(row).probabilities[:, 0], posterior, rtol=1e-12)
-    assert_allclose(np.exp(scorer.terms(row)[:, 0, 0]), densities, rtol=1e-12)
+    assert_allclose(np.exp(scorer.contributions(row)[:, 0, 0]), densities, rtol=1e-12)
 
 
 def test_a_missing_value_gives_the_model_without_that_feature():
@@ -82,8 +85,8 @@ def test_batches_merge_into_one_fit():
     merged = fit(learn(first, np.array([[-1e5, 1e5]]), np.array([1, 1])))
 
     assert merged.class_prior == whole.class_prior
-    assert_allclose(merged.features[0].theta, whole.features[0].theta, rtol=1e-14)
-    assert_allclose(merged.features[0].var, whole.features[0].var, rtol=1e-14)
+    assert_allclose(merged.terms[0].theta, whole.terms[0].theta, rtol=1e-14)
+    assert_allclose(merged.terms[0].var, whole.terms[0].var, rtol=1e-14)
 
 
 @pytest.mark.parametrize("name", ["iris", "diabetes@2", "birds", "tuned", "mail"])
@@ -92,14 +95,11 @@ def test_any_finite_row_gets_probabilities_that_do_not_depend_on_its_batch(zoo, 
     scorer = zoo.version(name).scorer
 
     def cells(feature):
-        if isinstance(feature, Categorical):
+        if feature.categories:
             return st.sampled_from([np.nan, UNKNOWN, *range(len(feature.categories))])
-        least = 0 if isinstance(feature, Count) else None
-        return st.just(np.nan) | st.floats(least, allow_nan=False, allow_infinity=False)
+        return st.just(np.nan) | st.floats(feature.minimum, allow_nan=False, allow_infinity=False)
 
-    rows = data.draw(
-        st.lists(st.tuples(*map(cells, scorer.model.features)), min_size=1, max_size=4)
-    )
+    rows = data.draw(st.lists(st.tuples(*map(cells, scorer.model.inputs)), min_size=1, max_size=4))
     values = np.array(rows, dtype=float).T
     before = values.copy()
 
@@ -144,10 +144,10 @@ def test_the_spellings_that_are_remembered_are_few_and_short():
 
 def test_a_row_with_only_features_of_weight_0_is_an_outlier():
     model = textbook([[1, 1], [3, 2], [2, 3], [4, 4]], list("aabb")).model
-    noise, signal = model.features
-    features = replace(noise, weight=0.0), replace(signal, missing_values=(0.0,))
+    terms = replace(model.terms[0], weight=0.0), model.terms[1]
+    inputs = model.inputs[0], replace(model.inputs[1], missing_values=(0.0,))
     rows = np.array([[2, np.nan], [2, 0], [np.nan, 2], [2, 2]])
 
-    outliers = Scorer(replace(model, features=features)).predict(rows.T).outliers
+    outliers = Scorer(replace(model, inputs=inputs, terms=terms)).predict(rows.T).outliers
 
     assert outliers.tolist() == [True, True, False, False]

@@ -193,7 +193,9 @@ def test_a_column_step_imports(registry, tmp_path, branches, remainder, weights)
     registry.run(*saved(tmp_path, estimator))
 
     features = registry.version("m").artifact.model.features
-    assert {each.name: each.weight for each in features} == dict(zip(NAMES, weights, strict=True))
+    assert {each.name: each.term.weight for each in features} == dict(
+        zip(NAMES, weights, strict=True)
+    )
     assert_same_answers(registry, estimator, FRAME)
 
 
@@ -210,7 +212,7 @@ def test_imputers_that_agree_keep_every_marker(registry, tmp_path, imputers):
 
     registry.run(*saved(tmp_path, estimator))
 
-    features = registry.version("m").artifact.model.features
+    features = registry.version("m").artifact.model.inputs
     assert {feature.missing_values for feature in features} == {(-999, 0)}
     assert_same_answers(registry, estimator, TWO_MARKERS)
 
@@ -227,7 +229,7 @@ def test_each_column_may_have_its_own_marker(registry, tmp_path):
 
     registry.run(*saved(tmp_path, estimator))
 
-    features = registry.version("m").artifact.model.features
+    features = registry.version("m").artifact.model.inputs
     assert [feature.missing_values for feature in features] == [(-999,), (0,), (), ()]
     assert_same_answers(registry, estimator, values)
 
@@ -332,7 +334,7 @@ def test_our_own_joblib_file_imports(registry):
         "own", ["noise", *header], noisy, "--ignore", "coast,ringed", "--transform", "yeo-johnson"
     )
     own = registry.version("own")
-    assert 0 in [feature.weight for feature in own.artifact.model.features]
+    assert 0 in [feature.weight for feature in own.artifact.model.terms]
 
     registry.run(
         "import", own.folder / "model.joblib", "--name", "m", "--trust", "--features", "a,b,c,d"
@@ -407,13 +409,17 @@ def test_what_cannot_be_taken_is_named(registry, tmp_path, estimator, message):
 
 def mistranslate(monkeypatch, name, mistake):
     """Make the import get one feature wrong: `mistake` returns the fields to change."""
-    translate = from_sklearn._feature
+    translate = from_sklearn._translated
 
     def wrong(*arguments):
-        feature = translate(*arguments)
-        return replace(feature, **mistake(feature)) if feature.name == name else feature
+        model, probes = translate(*arguments)
+        row, parts = model.names.index(name), {"inputs": [*model.inputs], "terms": [*model.terms]}
+        fields = mistake(model.terms[row])
+        part = parts["terms" if hasattr(model.terms[row], next(iter(fields))) else "inputs"]
+        part[row] = replace(part[row], **fields)
+        return replace(model, **parts), probes
 
-    monkeypatch.setattr(from_sklearn, "_feature", wrong)
+    monkeypatch.setattr(from_sklearn, "_translated", wrong)
 
 
 @pytest.mark.parametrize(

@@ -42,9 +42,9 @@ def read(tmp_path, content, name="t.csv", target="niveau", **options):
         ) as table,
         for_training(table, Recipe(target=target), lambda _: None) as data,
     ):
-        categories = [getattr(feature, "categories", None) for feature in data.blank.features]
+        categories = [feature.categories for feature in data.unfitted.inputs]
         return (
-            data.blank.classes,
+            data.unfitted.classes,
             categories,
             str(data.sample.values.tolist()),
             data.sample.labels.tolist(),

@@ -13,7 +13,7 @@ NEW = birds(90, seed=2)[1] + [
 
 
 def assert_same_features(ours, theirs):
-    for mine, other in zip(ours.features, theirs.features, strict=True):
+    for mine, other in zip(ours.inputs + ours.terms, theirs.inputs + theirs.terms, strict=True):
         for name, value in msgspec.structs.asdict(mine).items():
             if name in ("theta", "var", "frequencies", "fill") and value is not None:
                 assert_allclose(value, getattr(other, name), rtol=1e-12)
@@ -51,10 +51,8 @@ def test_an_update_keeps_its_bins_and_inherits_its_metrics(registry, tmp_path):
         assert after.edges == before.edges
         assert np.sum(after.counts, axis=1).tolist() == list(new.artifact.model.class_count)
     for before, after in zip(old.artifact.model.features, new.artifact.model.features, strict=True):
-        assert (after.weight, getattr(after, "transform", 0)) == (
-            before.weight,
-            getattr(before, "transform", 0),
-        )
+        assert after.term.weight == before.term.weight
+        assert after.input.transform == before.input.transform
     assert "weights and smoothing stay as they were" in result.stderr
     accuracy = registry.json("evaluate", "m@1", file)["accuracy"]
     assert "How m@1 did on the 96 new rows" in result.stdout and f"{accuracy:.4f}" in result.stdout

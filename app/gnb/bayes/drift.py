@@ -8,8 +8,7 @@ import numpy as np
 
 from gnb.bayes import chi_square
 from gnb.bayes.feature import Floats, Integers
-from gnb.bayes.model import Feature
-from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.inputs import Input
 
 MIN_ROWS = 200
 FALSE_ALARM_RATE = 0.001  # of a whole window, shared among the features
@@ -21,14 +20,14 @@ class Comparison(NamedTuple):
     distance: float  # the share of rows that would have to change bins, from 0 to 1
 
 
-def bin_total(feature: Feature, edges: Sequence[float]) -> int:
+def bin_total(feature: Input, edges: Sequence[float]) -> int:
     """Return how many bins there are. The last is for missing values."""
-    return len(feature.categories) + 2 if isinstance(feature, Categorical) else len(edges) + 2
+    return len(feature.categories or edges) + 2
 
 
-def bins(feature: Feature, edges: Sequence[float], values: Floats) -> Integers:
+def bins(feature: Input, edges: Sequence[float], values: Floats) -> Integers:
     """Return each value's bin: the gap between edges, or the category with unknown ones next."""
-    if isinstance(feature, Categorical):
+    if feature.categories:
         found = np.where(values < 0, len(feature.categories), values)
     else:
         values = feature.measured(values)

@@ -1,97 +1,104 @@
 """A model, and how it is fitted: gather statistics, then smooth them into parameters."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats, Integers, Label, Likelihoods, Smoothing, widened
-from gnb.bayes.terms import categorical, counts, gaussian
-from gnb.bayes.terms.categorical import Categorical
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.feature import Floats, Integers, Label
+from gnb.bayes.inputs import Input
+from gnb.bayes.record import Record
+from gnb.bayes.terms import KINDS, Term
+from gnb.bayes.terms.term import Context, Smoothing, padded
 from gnb.bayes.words import match_key
 from gnb.errors import UserError, listing
 
-Feature = Gaussian | Categorical | Count
+
+class Feature(NamedTuple):
+    """An input with its own term, which is what users see as one feature."""
+
+    input: Input
+    term: Term
+    place: int  # of the input among the term's
+
+    @property
+    def name(self) -> str:
+        return self.input.name
 
 
-class FeatureType(NamedTuple):
-    smooth: Callable[[Any, Floats, Smoothing], Sequence[Feature]]
-    likelihoods: Callable[[Any], Likelihoods]
-
-
-TYPES: dict[type[Feature], FeatureType] = {
-    Gaussian: FeatureType(gaussian.smooth, gaussian.Gaussians),
-    Categorical: FeatureType(categorical.smooth, categorical.Categoricals),
-    Count: FeatureType(counts.smooth, counts.Counts),
-}
-
-
-class Model(msgspec.Struct, kw_only=True, frozen=True):
-    """score(class) = log prior + bias + sum of weight * log likelihood(transform(value) | class)"""
+class Model(Record, kw_only=True, frozen=True):
+    """score(class) = log prior + bias + sum over terms of weight * log likelihood"""
 
     classes: tuple[Label, ...]
-    features: tuple[Feature, ...]
+    inputs: tuple[Input, ...]
+    terms: tuple[Term, ...]  # an input's own term comes before any other that reads it
     class_count: tuple[float, ...] = ()
     class_prior: tuple[float, ...] = ()
     bias: tuple[float, ...] = ()
     smoothing: Smoothing = Smoothing()
-    outlier_limit: float = 1.0  # the strangeness past which a row is an outlier
+    outlier_limit: float = 1.0  # the outlier score past which a row is one
     ignored: dict[str, str] = {}  # columns that training left out, each with its reason
     missing: tuple[str, ...] = ()  # cell texts that mean "not measured", beyond the usual ones
 
     @property
     def names(self) -> list[str]:
-        return [feature.name for feature in self.features]
+        return [each.name for each in self.inputs]
 
-    def by_type(self) -> Iterator[tuple[FeatureType, list[int], list[Feature]]]:
-        """Yield each type in use, with its features and their positions."""
-        for kind, feature_type in TYPES.items():
-            if rows := [row for row, each in enumerate(self.features) if isinstance(each, kind)]:
-                yield feature_type, rows, [self.features[row] for row in rows]
+    @property
+    def features(self) -> list[Feature]:
+        own: dict[int, Feature] = {}
+        for term in self.terms:
+            for place, row in enumerate(term.inputs):
+                own.setdefault(row, Feature(self.inputs[row], term, place))
+        return [own[row] for row in range(len(self.inputs))]
+
+    def by_kind(self) -> Iterator[tuple[Any, dict[int, Term]]]:
+        """Yield every kind of term, with those that the model has of it by their positions."""
+        for kind in KINDS:
+            yield kind, {at: term for at, term in enumerate(self.terms) if isinstance(term, kind)}
 
 
 def learn(model: Model, values: Floats, labels: Integers) -> Model:
     """Add rows to the statistics. `labels` are positions in `classes`. Call `fit` afterwards."""
-    total = len(model.classes)
-    class_count = np.bincount(labels, minlength=total) + np.array(model.class_count or 0.0)
-    pairs = zip(model.features, values, strict=True)
-    features = tuple(feature.learn(row, labels, total) for feature, row in pairs)
-    return replace(model, features=features, class_count=tuple(class_count.tolist()))
+    added = np.bincount(labels, minlength=len(model.classes))
+    context = Context(model.inputs, added + np.array(model.class_count or 0.0), model.smoothing)
+    pairs = zip(model.inputs, values, strict=True)
+    rows = [feature.transformed(feature.measured(row)) for feature, row in pairs]
+    terms = (term.learn([rows[at] for at in term.inputs], labels, context) for term in model.terms)
+    return replace(model, terms=tuple(terms), class_count=tuple(context.class_count.tolist()))
 
 
-def with_classes(model: Model, classes: tuple[Label, ...]) -> Model:
-    """Return the model with its statistics moved into a longer list of classes."""
-    places = [classes.index(label) for label in model.classes], len(classes)
+def widened(model: Model, classes: tuple[Label, ...], inputs: tuple[Input, ...]) -> Model:
+    """Return the model with room for more classes, at the end, and for more categories."""
+    total = len(classes)
+    terms = (term.with_categories(model.inputs, inputs).with_classes(total) for term in model.terms)
     return replace(
         model,
         classes=classes,
-        features=tuple(feature.widen(*places) for feature in model.features),
-        class_count=tuple(widened(model.class_count, *places).tolist()),
-        bias=tuple(widened(model.bias, *places).tolist()),
+        inputs=inputs,
+        terms=tuple(terms),
+        class_count=tuple(padded(model.class_count, total).tolist()),
+        bias=tuple(padded(model.bias, total).tolist()),
     )
 
 
 def fit(model: Model, priors: Mapping[str, float] | str | None = None) -> Model:
     """Work out the parameters. Priors are by class name, "uniform", or else the frequencies."""
-    class_count = np.array(model.class_count)
-    features = list(model.features)
-    for feature_type, rows, members in model.by_type():
-        smoothed = feature_type.smooth(members, class_count, model.smoothing)
-        for row, feature in zip(rows, smoothed, strict=True):
-            features[row] = feature
+    context = Context(model.inputs, np.array(model.class_count), model.smoothing)
+    terms = dict(enumerate(model.terms))
+    for kind, members in model.by_kind():
+        if members:
+            terms.update(zip(members, kind.smooth(list(members.values()), context), strict=True))
     if priors is None:
-        shares = np.maximum(class_count, 1e-9)  # a fold may hold no row of a rare class
+        shares = np.maximum(context.class_count, 1e-9)  # a fold may hold no row of a rare class
     elif isinstance(priors, str):
         shares = np.ones(len(model.classes))
     else:
         shares = _named_priors(priors, model.classes)
     prior = tuple((shares / shares.sum()).tolist())
     bias = model.bias or (0.0,) * len(prior)
-    return replace(model, features=tuple(features), class_prior=prior, bias=bias)
+    return replace(model, terms=tuple(terms.values()), class_prior=prior, bias=bias)
 
 
 def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floats:

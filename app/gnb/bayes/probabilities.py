@@ -7,6 +7,24 @@ from gnb.bayes.feature import Floats, Integers
 SMALLEST_PROBABILITY = 1e-15
 
 
+def softmax(scores: Floats) -> Floats:
+    odds: Floats = scores - np.maximum.reduce(scores)
+    np.exp(odds, out=odds)
+    odds /= np.add.reduce(odds)
+    return odds
+
+
+def likeliest(probabilities: Floats) -> Integers:
+    """Return each row's first class with the top probability."""
+    if probabilities.size < 1_000:
+        return np.asarray(probabilities.argmax(axis=0))
+    # For many rows, this is four times as fast as argmax along the short axis.
+    countdown = np.arange(len(probabilities), 0, -1, dtype=np.int16)[:, None]
+    is_top = probabilities == np.maximum.reduce(probabilities)
+    first: Integers = len(probabilities) - np.maximum.reduce(is_top * countdown).astype(np.intp)
+    return first
+
+
 def log_loss(probabilities: Floats, labels: Integers) -> float:
     given = probabilities[labels, np.arange(len(labels))]
     return float(-np.log(np.maximum(given, SMALLEST_PROBABILITY)).mean())

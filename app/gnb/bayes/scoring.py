@@ -1,15 +1,21 @@
 """The one scoring function, which every route, protocol and command calls."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from gnb.bayes.feature import Flags, Floats, Integers, Likelihoods, Markers
+from gnb.bayes.feature import Flags, Floats, Integers, selector
+from gnb.bayes.inputs import Inputs
 from gnb.bayes.model import Model
+from gnb.bayes.probabilities import likeliest, softmax
+from gnb.bayes.terms import Term
+from gnb.bayes.terms.term import Likelihoods
 
-CHUNK_CELLS = 1 << 17  # classes * features * rows at a time, to stay in the processor's cache
+CHUNK_CELLS = 1 << 17  # classes * inputs * rows at a time, to stay in the processor's cache
 MAX_BATCH_PROBABILITIES = 1_000_000
+FAR = 100  # an outlier score past which a row's terms may be huge
 
 
 class Prediction(Struct):
@@ -22,68 +28,96 @@ class Prediction(Struct):
         return Prediction(self.probabilities[:, part], self.best[part], self.outliers[part])
 
 
+class Block(NamedTuple):
+    """The terms of one kind, which are scored together."""
+
+    terms: dict[int, Term]  # by their positions in the model
+    rows: Integers | slice  # their inputs, one term's after another's
+    likelihoods: Likelihoods
+
+
 class Scorer:
-    """A fitted model as arrays. Every method takes (features, rows) values, and changes nothing."""
+    """A fitted model as arrays. Every method takes (inputs, rows) values, and changes nothing."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self.inputs = model, Inputs(model.inputs, model.missing)
         self.baseline: Floats = (np.log(model.class_prior) + model.bias)[:, None]
-        self.blocks: list[tuple[Likelihoods, Integers | slice]] = [
-            (feature_type.likelihoods(members), _selector(rows))
-            for feature_type, rows, members in model.by_type()
+        self.blocks = [
+            Block(
+                terms,
+                selector([row for term in terms.values() for row in term.inputs]),
+                kind.likelihoods(list(terms.values())),
+            )
+            for kind, terms in model.by_kind()
+            if terms
         ]
-        weighted = [row for row, feature in enumerate(model.features) if feature.weight]
-        self._weighted = np.array(weighted, int) if len(weighted) < len(model.features) else None
-        self._markers = Markers([model.features[row] for row in weighted])
-        self._countdown = np.arange(len(model.classes), 0, -1, dtype=np.int16)[:, None]
-        self._chunk_rows = max(64, CHUNK_CELLS // (len(model.classes) * len(model.features)))
+        weighted = sorted({row for term in model.terms if term.weight for row in term.inputs})
+        has_fills = any(each.fill is not None for each in model.inputs)
+        # Otherwise the terms themselves notice a row that tells them nothing.
+        self._telling = (
+            selector(weighted) if has_fills or len(weighted) < len(model.inputs) else None
+        )
+        self._chunk_rows = max(64, CHUNK_CELLS // (len(model.classes) * len(model.inputs)))
 
     def predict(self, values: Floats) -> Prediction:
-        scores, strangeness = self.scores(values)
-        scores -= np.maximum.reduce(scores)
-        # The first class with the top score, four times as fast as argmax along a short axis.
-        best = len(scores) - np.maximum.reduce((scores == 0) * self._countdown).astype(np.intp)
-        np.exp(scores, out=scores)
-        scores /= np.add.reduce(scores)
-        return Prediction(scores, best, ~(strangeness <= self.model.outlier_limit))
+        scores, outlier_scores = self.scores(values)
+        probabilities = softmax(scores)
+        is_ordinary = outlier_scores <= self.model.outlier_limit
+        return Prediction(probabilities, likeliest(probabilities), ~is_ordinary)
 
     @np.errstate(all="ignore")
     def scores(self, values: Floats) -> tuple[Floats, Floats]:
-        """Return finite (classes, rows) scores, up to a constant a row, and rows' strangeness."""
+        """Return finite (classes, rows) scores, up to a constant a row, and outlier scores."""
         if values.shape[1] <= self._chunk_rows:
             return self._score_chunk(values)
         starts = range(0, values.shape[1], self._chunk_rows)
         chunks = [self._score_chunk(values[:, at : at + self._chunk_rows]) for at in starts]
-        scores, strangeness = zip(*chunks, strict=True)
-        return np.hstack(scores), np.hstack(strangeness)
+        scores, outlier_scores = zip(*chunks, strict=True)
+        return np.hstack(scores), np.hstack(outlier_scores)
 
     @np.errstate(all="ignore")
-    def terms(self, values: Floats) -> Floats:
-        """Return each feature's part of each score, as (classes, features, rows)."""
-        terms = np.empty((len(self.baseline), *values.shape))
-        for block, rows in self.blocks:
-            terms[:, rows] = block.terms(values[rows])
-        return terms
+    def shares(self, values: Floats) -> list[tuple[Block, Floats]]:
+        """Return each block with its (classes, its inputs, rows) contributions."""
+        prepared = self.inputs.prepared(self.inputs.measured(values))
+        return [(each, each.likelihoods.contributions(prepared[each.rows])) for each in self.blocks]
+
+    def contributions(self, values: Floats) -> Floats:
+        """Return each input's part of each score, as (classes, inputs, rows)."""
+        contributions = np.zeros((len(self.baseline), *values.shape))
+        for block, shares in self.shares(values):
+            contributions[:, block.rows] += shares
+        return contributions
+
+    def term_scores(self, values: Floats) -> Floats:
+        """Return each term's part of each score, as (terms, classes, rows)."""
+        scores = np.empty((len(self.model.terms), len(self.baseline), values.shape[1]))
+        for block, shares in self.shares(values):
+            stop = 0
+            for position, term in block.terms.items():
+                start, stop = stop, stop + len(term.inputs)
+                scores[position] = shares[:, start:stop].sum(axis=1)
+        return scores
 
     def _score_chunk(self, values: Floats) -> tuple[Floats, Floats]:
-        values = np.ascontiguousarray(values)
-        scores, strangeness = self.baseline, None
-        for block, rows in self.blocks:
-            total, strange = block.totals(values[rows])
+        measured = self.inputs.measured(np.ascontiguousarray(values))
+        prepared = self.inputs.prepared(measured)
+        scores, outlier_scores = self.baseline, None
+        for _, rows, likelihoods in self.blocks:
+            total, own = likelihoods.totals(prepared[rows])
             scores = scores + total
-            strangeness = strange if strangeness is None else np.fmax(strangeness, strange)
-        assert strangeness is not None
-        far = strangeness > 100
+            outlier_scores = own if outlier_scores is None else np.fmax(outlier_scores, own)
+        assert outlier_scores is not None
+        if (beyond := self.inputs.out_of_reach(measured)) is not None:
+            outlier_scores[beyond.any(axis=0)] = np.inf
+        far = outlier_scores > FAR
         if np.count_nonzero(far):
-            # A huge term that classes share would round the other features away, or overflow.
-            # Taking each feature's best term out first leaves only what tells the classes apart.
-            terms = self.terms(values[:, far])
-            scores[:, far] = self.baseline + (terms - terms.max(axis=0)).sum(axis=1)
-        if self._weighted is not None:
-            # Values of weight 0 leave the prior as the answer, just as no value at all does.
-            unmeasured = np.isnan(self._markers.measured(values.take(self._weighted, axis=0)))
-            strangeness[np.logical_and.reduce(unmeasured)] = np.nan
-        return scores, strangeness
+            # A huge term that classes share would round the other inputs away, or overflow.
+            # Taking each input's best contribution out first leaves what tells the classes apart.
+            parts = self.contributions(values[:, far])
+            scores[:, far] = self.baseline + (parts - parts.max(axis=0)).sum(axis=1)
+        if self._telling is not None:
+            outlier_scores[np.logical_and.reduce(np.isnan(measured[self._telling]))] = np.nan
+        return scores, outlier_scores
 
 
 def row_ranges(model: Model, rows: int) -> Iterator[slice]:
@@ -92,16 +126,10 @@ def row_ranges(model: Model, rows: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def _selector(rows: list[int]) -> Integers | slice:
-    """Prefer a slice, which selects without copying."""
-    adjacent = rows[-1] - rows[0] == len(rows) - 1
-    return slice(rows[0], rows[-1] + 1) if adjacent else np.array(rows)
-
-
 def outlier_limit(scorer: Scorer, values: Floats) -> float:
     """Return the wider of the chi-square cut and a high quantile of these rows' distances."""
-    strangeness = scorer.scores(values)[1]
-    strangeness = strangeness[np.isfinite(strangeness)]
-    high = np.quantile(strangeness, 0.996, method="lower") if strangeness.size else 0
+    scores = scorer.scores(values)[1]
+    scores = scores[np.isfinite(scores)]
+    high = np.quantile(scores, 0.996, method="lower") if scores.size else 0
     # Rows that were not fitted lie a little further out than those that were.
     return max(1.0, float(f"{1.25 * high:.2g}"))

@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 
 from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.record import Record
 
 
-class Transform(msgspec.Struct, kw_only=True, frozen=True):
+class Transform(Record, kw_only=True, frozen=True):
     """(yeo_johnson((value - center) / scale, power) - post_center) / post_scale"""
 
     center: float
@@ -20,10 +21,29 @@ class Transform(msgspec.Struct, kw_only=True, frozen=True):
     # many scales from the center is an outlier whatever it becomes.
     reach: float | None = None
 
+    def slope(self, values: Floats) -> Floats:
+        standard = (values - self.center) / self.scale
+        growth: Floats = (1 + np.abs(standard)) ** (_exponents(standard, self.power) - 1)
+        return growth / (self.scale * self.post_scale)
+
+    @np.errstate(all="ignore")
+    def inverse(self, results: Floats) -> Floats:
+        """Return the values that have these results; NaN where none has."""
+        bent = results * self.post_scale + self.post_center
+        exponent = _exponents(bent, self.power)
+        size = np.expm1(np.log1p(np.abs(bent) * exponent) / exponent)
+        values: Floats = self.center + self.scale * np.copysign(size, bent)
+        return values
+
+
+def _exponents(values: Floats, power: Floats | float) -> Floats:
+    exponents = np.where(values < 0, 2 - power, power)
+    exponents += 1e-30  # at 0 the limit is the logarithm, which this gives to the last digit
+    return exponents
+
 
 def yeo_johnson(values: Floats, power: Floats | float) -> Floats:
-    exponent = np.where(values < 0, 2 - power, power)
-    exponent += 1e-30  # at 0 the limit is the logarithm, which this gives to the last digit
+    exponent = _exponents(values, power)
     result: Floats = np.log1p(np.abs(values))
     result *= exponent
     np.expm1(result, out=result)

@@ -6,8 +6,6 @@ from typing import Any
 import gnb
 from gnb.bayes.explanation import class_keys
 from gnb.bayes.model import Feature, Model
-from gnb.bayes.terms.categorical import Categorical
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.cli.output import say, say_json, say_table
 from gnb.errors import listing
 from gnb.sdk.model import Published
@@ -20,27 +18,27 @@ MOST_CLASSES = 20
 
 def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
     rows = [
-        (f.name, f.type, f"{f.weight:.3g}", _details(f, sum(model.class_count)))
+        (f.name, f.term.type, f"{f.term.weight:.3g}", _details(f, sum(model.class_count)))
         for f in model.features[:most]
     ]
     say_table([("Feature", "Type", "Weight", ""), *rows], numbers=False)
-    if len(model.features) > len(rows):
-        say(f"and {len(model.features) - len(rows)} more, which `gnb show` lists")
+    if len(model.inputs) > len(rows):
+        say(f"and {len(model.inputs) - len(rows)} more, which `gnb show` lists")
     for name, reason in model.ignored.items():
         say(f"Left out {name!r}: {reason}.")
 
 
 def _details(feature: Feature, rows: float) -> str:
-    details = [feature.unit]
-    if isinstance(feature, Categorical):
-        details.append(listing(feature.categories, 5))
-    else:
-        details += [f"{value:g} means not measured" for value in feature.missing_values]
-    if isinstance(feature, Gaussian):
-        details.append(f"Yeo-Johnson {feature.transform.power:.3g}" if feature.transform else "")
-        details.append("" if feature.fill is None else f"missing becomes {feature.fill:.4g}")
-        absent = rows - sum(feature.count)
-        details.append(f"{absent:,.0f} missing" if absent else "")
+    own, measured = feature.input, feature.term.measured_rows()
+    absent = rows - sum(measured) if measured else 0
+    details = [
+        own.unit,
+        listing(own.categories, 5) if own.categories else "",
+        *(f"{value:g} means not measured" for value in own.missing_values),
+        f"Yeo-Johnson {own.transform.power:.3g}" if own.transform else "",
+        "" if own.fill is None else f"missing becomes {own.fill:.4g}",
+        f"{absent:,.0f} missing" if absent else "",
+    ]
     return "; ".join(filter(None, details))
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.naive_bayes import GaussianNB
 
-from gnb.bayes.feature import Floats, Label, Smoothing
+from gnb.bayes.feature import Floats, Label
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.rounding import round_to
 from gnb.bayes.terms.gaussian import Gaussian
-from gnb.bayes.transform import Transform
+from gnb.bayes.terms.term import Smoothing
 from gnb.bayes.words import match_key
 from gnb.errors import UserError
 from gnb.interop import model_files
@@ -95,18 +96,20 @@ def _translated(steps: list[Any], bayes: Any, names: list[str]) -> tuple[Model, 
     positions = {column: at for at, column in enumerate(follow(steps, columns))}
     classes = np.arange(PROBES) % len(bayes.classes_)
     draws = np.random.default_rng(0).normal(bayes.theta_[classes], np.sqrt(bayes.var_[classes])).T
-    features, probes = [], np.zeros((len(columns), PROBES))
+    inputs, terms, probes = [], [], np.zeros((len(columns), PROBES))
     for row, column in enumerate(columns):
         if column in positions:
-            feature = _feature(column, bayes, positions[column])
+            terms.append(_bell(row, column, bayes, positions[column]))
             probes[row] = np.nan_to_num(column.undo(draws[positions[column]]), posinf=0, neginf=0)
         else:
-            feature = _unused_feature(column.name, len(bayes.classes_))
+            terms.append(_unused_bell(row, len(bayes.classes_)))
         middle, spread = np.median(probes[row]), probes[row].std()
-        features.append(replace(feature, example=round_to(middle, spread / 10 or 1)))
+        feature = _input(column) if column in positions else Input(name=column.name)
+        inputs.append(replace(feature, example=round_to(middle, spread / 10 or 1)))
     model = Model(
         classes=_labels(bayes.classes_),
-        features=tuple(features),
+        inputs=tuple(inputs),
+        terms=tuple(terms),
         class_count=tuple(bayes.class_count_.tolist()),
         class_prior=tuple(bayes.class_prior_.tolist()),
         bias=(0.0,) * len(bayes.classes_),
@@ -115,26 +118,21 @@ def _translated(steps: list[Any], bayes: Any, names: list[str]) -> tuple[Model, 
     return model, probes
 
 
-def _feature(column: Column, bayes: Any, position: int) -> Gaussian:
+def _input(column: Column) -> Input:
+    transform = None if column.power is None else column.transform
+    markers, fill = column.missing_values, column.fill
+    return Input(name=column.name, missing_values=markers, fill=fill, transform=transform)
+
+
+def _bell(row: int, column: Column, bayes: Any, position: int) -> Gaussian:
     count, theta, var = bayes.class_count_, bayes.theta_[:, position], bayes.var_[:, position]
-    squares, transform = np.maximum(var - float(bayes.epsilon_), 0) * count, None
-    (center, scale), (post_center, post_scale) = column.before, column.after
+    squares = np.maximum(var - float(bayes.epsilon_), 0) * count
     if column.power is None:
         # Scaling alone is undone, so that the parameters are in the user's units.
+        center, scale = column.before
         theta, var, squares = theta * scale + center, var * scale**2, squares * scale**2
-    else:
-        transform = Transform(
-            center=center,
-            scale=scale,
-            power=column.power,
-            post_center=post_center,
-            post_scale=post_scale,
-        )
     return Gaussian(
-        name=column.name,
-        fill=column.fill,
-        missing_values=column.missing_values,
-        transform=transform,
+        inputs=(row,),
         count=tuple(count.tolist()),
         mean=tuple(theta.tolist()),
         squares=tuple(squares.tolist()),
@@ -143,11 +141,11 @@ def _feature(column: Column, bayes: Any, position: int) -> Gaussian:
     )
 
 
-def _unused_feature(name: str, class_total: int) -> Gaussian:
+def _unused_bell(row: int, class_total: int) -> Gaussian:
     """A column that a step drops keeps its place, and is so wide that no value is an outlier."""
     zeros, wide = (0.0,) * class_total, (1e200,) * class_total
     return Gaussian(
-        name=name, weight=0.0, count=zeros, mean=zeros, squares=zeros, theta=zeros, var=wide
+        inputs=(row,), weight=0.0, count=zeros, mean=zeros, squares=zeros, theta=zeros, var=wide
     )
 
 

@@ -18,6 +18,7 @@ from sklearn.preprocessing import (
 from sklearn.utils._missing import is_pandas_na
 
 from gnb.bayes.feature import Floats
+from gnb.bayes.transform import Transform
 from gnb.errors import UserError
 from gnb.interop.estimators import flatten
 
@@ -66,14 +67,19 @@ class Column:
             )
         self.missing_values += (marker,)
 
+    @property
+    def transform(self) -> Transform:
+        (center, scale), (post_center, post_scale) = self.before, self.after
+        power = 1.0 if self.power is None else self.power
+        return Transform(
+            center=center, scale=scale, power=power, post_center=post_center, post_scale=post_scale
+        )
+
     def undo(self, values: Floats) -> Floats:
         """Return the user's values for these results; NaN where there are none."""
-        if self.power is not None:
-            bent = values * self.after[1] + self.after[0]
-            exponent = np.where(bent < 0, 2 - self.power, self.power) + 1e-30
-            with np.errstate(all="ignore"):
-                values = np.copysign(np.expm1(np.log1p(exponent * np.abs(bent)) / exponent), bent)
-        return values * self.before[1] + self.before[0]
+        if self.power is None:  # exactly, so that a fill still equals the marker that it is
+            return values * self.before[1] + self.before[0]
+        return self.transform.inverse(values)
 
 
 def follow(steps: Iterable[Any], columns: list[Column]) -> list[Column]:

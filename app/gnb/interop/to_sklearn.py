@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from gnb.bayes.feature import Floats
+from gnb.bayes.inputs import Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.gaussian import Gaussian
@@ -22,17 +23,16 @@ _IDENTITY = Transform(center=0, scale=1, power=1, post_center=0, post_scale=1)
 
 def export(model: Model, values: Floats) -> tuple[bytes | None, str | None]:
     """Return the file, proven on these (features, rows) values; or else why there is none."""
-    features = [feature for feature in model.features if isinstance(feature, Gaussian)]
-    if others := [f.name for f in model.features if not isinstance(f, Gaussian)]:
-        return (
-            None,
-            f"GaussianNB takes only Gaussian features, and these are not: {listing(others)}.",
-        )
-    if not any(feature.weight for feature in features):
+    if others := [each.name for each in model.features if not isinstance(each.term, Gaussian)]:
+        why = f"GaussianNB takes only Gaussian features, and these are not: {listing(others)}."
+        return None, why
+    used = [term for term in model.terms if isinstance(term, Gaussian) and term.weight]
+    if not used:
         return None, "Every feature has weight 0, and GaussianNB needs at least one."
     file = io.BytesIO()
-    joblib.dump(_estimator(model, features), file)
-    complete = np.array([_completed(*pair) for pair in zip(features, values, strict=True)])
+    joblib.dump(_estimator(model, used), file)
+    examples = [[each.example] for each in model.inputs]
+    complete = np.where(np.isnan(Inputs(model.inputs).measured(values)), examples, values)
     with np.errstate(all="ignore"):
         theirs = joblib.load(io.BytesIO(file.getvalue())).predict_proba(complete.T).T
     if not np.abs(theirs - Scorer(model).predict(complete).probabilities).max() <= TOLERANCE:
@@ -40,22 +40,16 @@ def export(model: Model, values: Floats) -> tuple[bytes | None, str | None]:
     return file.getvalue(), None
 
 
-def _completed(feature: Gaussian, values: Floats) -> Floats:
-    return np.where(np.isnan(feature.measured(values)), feature.example, values)
-
-
-def _estimator(model: Model, features: list[Gaussian]) -> Any:
-    used = [feature for feature in features if feature.weight]
-    steps = []
-    if len(used) < len(features):
+def _estimator(model: Model, used: list[Gaussian]) -> Any:
+    kept, steps = [term.inputs[0] for term in used], []
+    if len(kept) < len(model.inputs):
         from sklearn.compose import ColumnTransformer  # slow to load, and seldom needed
 
-        kept = [at for at, feature in enumerate(features) if feature.weight]
-        steps.append(
-            ColumnTransformer([("used", "passthrough", kept)]).fit(np.zeros((1, len(features))))
-        )
-    if any(feature.transform for feature in used):
-        steps += _transform_steps([feature.transform or _IDENTITY for feature in used])
+        selection = ColumnTransformer([("used", "passthrough", kept)])
+        steps.append(selection.fit(np.zeros((1, len(model.inputs)))))
+    transforms = [model.inputs[row].transform for row in kept]
+    if any(transforms):
+        steps += _transform_steps([transform or _IDENTITY for transform in transforms])
     bayes = _folded(model, used)
     return make_pipeline(*steps, bayes) if steps else bayes
 
@@ -75,10 +69,10 @@ def _scaler(centers_and_scales: list[tuple[float, float]]) -> Any:
     return scaler
 
 
-def _folded(model: Model, features: list[Gaussian]) -> Any:
+def _folded(model: Model, terms: list[Gaussian]) -> Any:
     """A weighted bell curve is a wider one times a constant, and the constants join the priors."""
-    weight = np.array([feature.weight for feature in features])
-    var = np.array([feature.var for feature in features]).T
+    weight = np.array([term.weight for term in terms])
+    var = np.array([term.var for term in terms]).T
     constants = (np.log(var / weight) - weight * np.log(var)).sum(axis=1) / 2
     log_prior = np.log(model.class_prior) + model.bias + constants
     prior = np.exp(log_prior - log_prior.max())
@@ -86,8 +80,8 @@ def _folded(model: Model, features: list[Gaussian]) -> Any:
     bayes.classes_ = np.array(model.classes)
     bayes.class_count_ = np.array(model.class_count)
     bayes.class_prior_ = prior / prior.sum()
-    bayes.theta_ = np.array([feature.theta for feature in features]).T
+    bayes.theta_ = np.array([term.theta for term in terms]).T
     bayes.var_ = var / weight
     bayes.epsilon_ = 0.0  # the smoothing is inside var_ already
-    bayes.n_features_in_ = len(features)
+    bayes.n_features_in_ = len(terms)
     return bayes

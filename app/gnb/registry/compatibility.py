@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from gnb.bayes.model import Feature, Model
-from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.inputs import Input
+from gnb.bayes.model import Model
 from gnb.bayes.words import match_key
 from gnb.errors import listing
 from gnb.registry.records import Artifact
@@ -33,8 +33,8 @@ def _no_longer_ignored(old: Artifact, new: Artifact) -> list[str]:
 
 
 def _feature_changes(old: Model, new: Model) -> Iterator[str]:
-    before = {feature.name: feature for feature in old.features}
-    now = {feature.name: feature for feature in new.features}
+    before = {feature.name: feature for feature in old.inputs}
+    now = {feature.name: feature for feature in new.inputs}
     if added := [name for name in now if name not in before]:
         yield f"it needs {listing(added)}"
     if dropped := [name for name in before if name not in now]:
@@ -63,11 +63,11 @@ def _class_changes(old: Model, new: Model) -> Iterator[str]:
         yield f"its classes are in another order ({listing(new.classes)})"
 
 
-def _takes(feature: Feature) -> str:
-    return "a category" if isinstance(feature, Categorical) else f"a {feature.type} number"
+def _takes(feature: Input) -> str:
+    return feature.requirement if feature.is_number else "a category"
 
 
-def _markers(model: Model, feature: Feature) -> set[str]:
-    if isinstance(feature, Categorical):
+def _markers(model: Model, feature: Input) -> set[str]:
+    if not feature.is_number:
         return set(map(match_key, model.missing))
     return set(map(match_key, feature.missing_values))

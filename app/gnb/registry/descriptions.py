@@ -5,20 +5,7 @@ from typing import Any
 import msgspec
 
 from gnb.bayes.model import Feature
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.store import Version
-
-_DESCRIPTIVE = ("name", "type", "description", "unit", "example", "categories", "missing_values")
-_LEARNED = (
-    "name",
-    "type",
-    "weight",
-    "missing_values",
-    "fill",
-    "transform",
-    "categories",
-    "frequencies",
-)
 
 
 def describe(version: Version) -> dict[str, Any]:
@@ -29,7 +16,7 @@ def describe(version: Version) -> dict[str, Any]:
         "description": artifact.description,
         "target": artifact.target,
         "classes": artifact.model.classes,
-        "features": [_fields(feature, _DESCRIPTIVE) for feature in artifact.model.features],
+        "features": list(map(_described, artifact.model.features)),
         "ignored": artifact.model.ignored,
         "metrics": msgspec.to_builtins(artifact.metrics),
         "notes": artifact.notes,
@@ -38,19 +25,32 @@ def describe(version: Version) -> dict[str, Any]:
     }
 
 
+def _described(feature: Feature) -> dict[str, Any]:
+    own = feature.input
+    keys = "description", "unit", "example", "missing_values" if own.is_number else "categories"
+    return {"name": own.name, "type": feature.term.type} | {key: getattr(own, key) for key in keys}
+
+
 def parameters(version: Version) -> dict[str, Any]:
     """Return all that is needed to recompute a probability."""
     model = version.artifact.model
-    gaussians = [feature for feature in model.features if isinstance(feature, Gaussian)]
-    classes = range(len(model.classes))
+    features = [
+        {"name": feature.name, "type": term.type, "weight": term.weight}
+        for feature, term, _ in model.features
+    ]
+    shared: dict[str, Any] = {}
+    for kind, terms in model.by_kind():
+        shared |= kind.shared_parameters(list(terms.values()), len(model.classes))
+    for term in model.terms:
+        for place, row in enumerate(term.inputs):
+            features[row] |= term.parameters(place, model.inputs[row])
     return {
         "model": version.name,
         "version": version.number,
         "classes": model.classes,
-        "features": [_fields(feature, _LEARNED) for feature in model.features],
+        "features": features,
         "class_prior": model.class_prior,
-        "theta": [[feature.theta[at] for feature in gaussians] for at in classes],
-        "var": [[feature.var[at] for feature in gaussians] for at in classes],
+        **shared,
         "var_smoothing": model.smoothing.var_smoothing,
         "bias": model.bias,
         "class_count": model.class_count,
@@ -58,8 +58,3 @@ def parameters(version: Version) -> dict[str, Any]:
         "missing": model.missing,
         "outlier_limit": model.outlier_limit,
     }
-
-
-def _fields(feature: Feature, names: tuple[str, ...]) -> dict[str, Any]:
-    content = msgspec.to_builtins(feature)
-    return {name: content[name] for name in names if name in content}

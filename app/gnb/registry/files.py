@@ -10,14 +10,14 @@ import msgspec
 import numpy as np
 
 from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.categorical import Categorical, Codes
 from gnb.errors import Damaged
+from gnb.registry.migration import from_format_1
 from gnb.registry.records import FORMAT, Artifact, Summary
 
 MODEL, SUMMARY, JOBLIB = "model.json", "summary.json", "model.joblib"
 _ADVICE = "Restore it from a copy, or publish a new version."
 
-Record = TypeVar("Record")
+Decoded = TypeVar("Decoded")
 
 
 class Stamp(NamedTuple):
@@ -77,10 +77,12 @@ def read_json(path: Path, shown: str, advice: str = _ADVICE) -> Any:
         raise Damaged(f"{shown} is not whole JSON ({cause}). {advice}") from cause
 
 
-def convert(content: Any, kind: type[Record], shown: str, advice: str = _ADVICE) -> Record:
+def convert(content: Any, kind: type[Decoded], shown: str, advice: str = _ADVICE) -> Decoded:
     try:
         return msgspec.convert(content, kind)
     except (msgspec.ValidationError, UnicodeError) as cause:
+        if "unknown field" in str(cause):
+            advice = f"If a later release wrote it, upgrade gnb-service. Otherwise: {advice}"
         raise Damaged(f"{shown} has the wrong content ({cause}). {advice}") from cause
 
 
@@ -98,10 +100,11 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
             "Upgrade gnb-service."
         )
     _check(content.pop("checksum", None), checksum(content), shown)
-    artifact = convert(content, Artifact, shown)
     try:
+        current = from_format_1(content) if content.pop("format") == 1 else content
+        artifact = convert(current, Artifact, shown)
         return artifact, _proven_scorer(artifact)
-    except (ValueError, IndexError, ArithmeticError) as cause:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as cause:
         raise Damaged(f"{shown} holds a model that cannot score ({cause}). {_ADVICE}") from cause
 
 
@@ -118,8 +121,8 @@ def _proven_scorer(artifact: Artifact) -> Scorer:
     model = artifact.model
     scorer = Scorer(model)
     example = [
-        Codes(f.categories)[f.example] if isinstance(f, Categorical) else f.example
-        for f in model.features
+        feature.categories.index(feature.example) if feature.categories else feature.example
+        for feature, _, _ in model.features  # which also shows that each input has a term
     ]
     probabilities = scorer.predict(np.array(example)[:, None]).probabilities
     if not 2 <= len(probabilities) == len(model.classes) or not np.isfinite(probabilities).all():

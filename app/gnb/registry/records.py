@@ -2,22 +2,21 @@
 
 from typing import Any
 
-from msgspec import Struct
-
 from gnb.bayes.model import Model
+from gnb.bayes.record import Record
 
-# To change a file's meaning: raise this, keep reading the older formats, and add a registry of
-# the new one to tests/fixtures. A new field with a default needs none of that.
-FORMAT = 1
+# Once a format is released, any change to these records is a new one: raise this, migrate the
+# older ones in memory, and add a registry of the new one to tests/fixtures.
+FORMAT = 2
 
 
-class CalibrationBin(Struct, frozen=True):
+class CalibrationBin(Record, frozen=True):
     confidence: float
     accuracy: float
     rows: int
 
 
-class Scores(Struct, kw_only=True, frozen=True):
+class Scores(Record, kw_only=True, frozen=True):
     """Lists follow `Metrics.classes`; `confusion` is true class by predicted class."""
 
     accuracy: float
@@ -30,7 +29,7 @@ class Scores(Struct, kw_only=True, frozen=True):
     calibration: list[CalibrationBin]
 
 
-class Metrics(Struct, kw_only=True, frozen=True):
+class Metrics(Record, kw_only=True, frozen=True):
     method: str
     rows: int
     classes: list[str]
@@ -41,7 +40,7 @@ class Metrics(Struct, kw_only=True, frozen=True):
     inherited_from: int | None = None  # the version they were measured on, if not this one
 
 
-class Provenance(Struct, kw_only=True, frozen=True):
+class Provenance(Record, kw_only=True, frozen=True):
     created: str
     source: str
     data_checksum: str
@@ -52,7 +51,7 @@ class Provenance(Struct, kw_only=True, frozen=True):
     earlier_checksums: list[str] = []  # of the files that it had learned before this one
 
 
-class Artifact(Struct, kw_only=True, frozen=True):
+class Artifact(Record, kw_only=True, frozen=True):
     """The content of model.json, apart from its format number and checksum."""
 
     description: str = ""
@@ -82,7 +81,7 @@ class Artifact(Struct, kw_only=True, frozen=True):
         ]
 
 
-class FeatureSummary(Struct, kw_only=True, frozen=True):
+class FeatureSummary(Record, kw_only=True, frozen=True):
     """One feature's training values, in the user's units."""
 
     name: str
@@ -97,7 +96,7 @@ class FeatureSummary(Struct, kw_only=True, frozen=True):
     kurtosis: float  # likewise, and also 0 for a normal one
 
 
-class Pair(Struct, kw_only=True, frozen=True):
+class Pair(Record, kw_only=True, frozen=True):
     """Two features' joint bins. A cell is (class, x bin, y bin, rows), never of under 5 rows."""
 
     x: str
@@ -109,7 +108,7 @@ class Pair(Struct, kw_only=True, frozen=True):
     shapes: list[tuple[int, float, float, float, float, float]] = []
 
 
-class Summary(Struct, kw_only=True, frozen=True):
+class Summary(Record, kw_only=True, frozen=True):
     """The content of summary.json: the training data in bins, for the report and for drift."""
 
     rows: int

@@ -174,7 +174,7 @@ def _default_name(source: Source) -> str:
 
 def _check_namesake(current: Version, data: Dataset) -> None:
     """A file's name may be an existing model's by chance."""
-    if set(current.artifact.model.names) != set(data.blank.names):
+    if set(current.artifact.model.names) != set(data.unfitted.names):
         raise UserError(
             f"There is already a model named {current.name}, with other features. Give this one "
             f"another --name, or pass --name {current.name!r} to add a version to it."
@@ -205,7 +205,7 @@ def _labelled_rows(
 def _evaluation(version: Version, data: Dataset) -> dict[str, Any]:
     facts = {"model": version.name, "version": version.number, "rows": data.size}
     scores = msgspec.to_builtins(updating.evaluate(version, data))
-    return {**facts, "classes": list(data.blank.classes), **scores}
+    return {**facts, "classes": list(data.unfitted.classes), **scores}
 
 
 def _publish(root: Path, name: str, draft: Draft) -> Published:

@@ -8,11 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from gnb.bayes.feature import Floats
+from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import row_ranges
-from gnb.bayes.terms.categorical import TOO_LONG, Categorical, Codes
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.words import MAX_CHARACTERS
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
 from gnb.tables.frames import Frame
@@ -58,19 +56,10 @@ def _read_column(
     raise table.problem(batch, row, column, what)
 
 
-def check_counts(table: Table, batch: Batch, column: int, values: Floats) -> None:
-    if (negative := values < 0).any():
-        row = int(negative.argmax())
-        raise table.problem(batch, row, column, "is a negative count. Correct it.")
-
-
-def check_lengths(table: Table, batch: Batch, column: int, codes: Floats) -> None:
-    if (too_long := codes == TOO_LONG).any():
-        what = (
-            f"is over {MAX_CHARACTERS:,} characters, which is the limit for a category or a label. "
-            "Shorten it, or look for a stray quote."
-        )
-        raise table.problem(batch, int(too_long.argmax()), column, what)
+def check_values(table: Table, batch: Batch, column: int, feature: Input, values: Floats) -> None:
+    if (invalid := Inputs([feature]).invalid(values[None])[0]).any():
+        what = f"should be {feature.requirement}. Correct it."
+        raise table.problem(batch, int(invalid.argmax()), column, what)
 
 
 @contextmanager
@@ -120,11 +109,8 @@ class Observations:
     def __init__(self, table: Table, model: Model) -> None:
         self.table, self.model = table, model
         self.columns = feature_columns(table, model.names)
-        self._codes = {
-            row: Codes(feature.categories, model.missing)
-            for row, feature in enumerate(model.features)
-            if isinstance(feature, Categorical)
-        }
+        self._inputs = Inputs(model.inputs, model.missing)
+        self._codes = self._inputs.codes
         self._numeric = {row: at for row, at in enumerate(self.columns) if row not in self._codes}
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
@@ -147,8 +133,6 @@ class Observations:
         for row, codes in self._codes.items():
             distinct, which = cells.words(batch.columns[self.columns[row]])
             values[row] = np.array([codes[word] for word in distinct])[which]
-            check_lengths(table, batch, self.columns[row], values[row])
-        for feature, column, row_values in zip(model.features, self.columns, values, strict=True):
-            if isinstance(feature, Count):
-                check_counts(table, batch, column, feature.measured(row_values))
+        for row in np.flatnonzero(self._inputs.invalid(values).any(axis=1)).tolist():
+            check_values(table, batch, self.columns[row], model.inputs[row], values[row])
         return values

@@ -9,7 +9,6 @@ from gnb.bayes.explanation import class_keys
 from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
-from gnb.bayes.terms.categorical import Categorical
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
@@ -31,9 +30,9 @@ class Answers:
         table, model = self._observations.table, self._observations.model
         columns = list(batch.columns)
         if (self._typed and not table.typed) or table.notation.decimal == ",":
-            features = zip(model.features, self._observations.columns, values, strict=True)
+            features = zip(model.inputs, self._observations.columns, values, strict=True)
             for feature, column, row in features:
-                if not isinstance(feature, Categorical):
+                if feature.is_number:
                     columns[column] = pa.array(row, mask=np.isnan(row))
         labels = self._labels.take(prediction.best)
         columns += [labels, *prediction.probabilities, prediction.outliers]

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 import gnb
 from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.errors import listing
 from gnb.registry import files
 from gnb.registry.publishing import Draft
@@ -51,14 +50,14 @@ def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
     from gnb.interop.to_sklearn import export  # scikit-learn takes a second to load
 
     model = artifact.model
-    most = max(100, PROVEN_CELLS // (len(model.features) * len(model.classes)))
+    most = max(100, PROVEN_CELLS // (len(model.inputs) * len(model.classes)))
     joblib, why_not = export(model, values[:, :: 1 + values.shape[1] // min(most, 5_000)])
     notes = [*artifact.notes, *_tiny_classes(model)]
     return Draft(replace(artifact, no_joblib=why_not, notes=notes), summary, joblib)
 
 
 def _tiny_classes(model: Model) -> list[str]:
-    measured = [f.count for f in model.features if isinstance(f, Gaussian)]
+    measured = filter(None, (term.measured_rows() for term in model.terms))
     fewest = [
         min(filter(None, counts), default=0)
         for counts in zip(model.class_count, *measured, strict=True)

@@ -23,8 +23,8 @@ def train(
     if recipe.test_size:
         data, test = data.split(recipe.test_size, recipe.seed)
     progress(f"Fitting {data.size:,} rows")
-    choice = choose(data.blank, data.sample, recipe)
-    model = with_example(fitted(choice.blank, data.batches(), recipe), data.sample)
+    choice = choose(data.unfitted, data.sample, recipe)
+    model = with_example(fitted(choice.unfitted, data.batches(), recipe), data.sample)
     model = replace(model, outlier_limit=outlier_limit(Scorer(model), data.sample.values))
     metrics = (
         evaluation.hold_out(data, test, model, recipe)

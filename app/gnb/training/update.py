@@ -4,10 +4,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.model import Feature, with_classes
+from gnb.bayes.categories import Recoding
+from gnb.bayes.model import widened
 from gnb.bayes.scoring import Scorer, outlier_limit, row_ranges
-from gnb.bayes.terms.categorical import Categorical, Recoding
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.errors import Damaged, UserError, listing
 from gnb.registry import store
 from gnb.registry.publishing import Draft
@@ -23,27 +22,31 @@ from gnb.training.recipe import Recipe
 
 def evaluate(version: Version, data: Dataset) -> Scores:
     """Score a version. The lists follow the data's classes, of which it may not know all."""
-    old, new = version.artifact.model, data.blank
-    places = [new.classes.index(label) for label in old.classes]
+    old, new = version.artifact.model, data.unfitted
     as_before = {
         row: Recoding(now.categories, before.categories)
-        for row, (before, now) in enumerate(zip(old.features, new.features, strict=True))
-        if isinstance(before, Categorical) and isinstance(now, Categorical)
+        for row, (before, now) in enumerate(zip(old.inputs, new.inputs, strict=True))
+        if before.categories and now.categories
     }
     tally = Tally(len(new.classes))
-    for values, labels in data.batches():
+    for rows in data.batches():
+        values, labels = rows.values, rows.labels
         for row, recode in as_before.items():
             values[row] = recode(values[row])
         for part in row_ranges(new, len(labels)):
             probabilities = np.zeros((len(new.classes), len(labels[part])))
-            probabilities[places] = version.scorer.predict(values[:, part]).probabilities
+            probabilities[: len(old.classes)] = version.scorer.predict(
+                values[:, part]
+            ).probabilities
             tally.add(probabilities, labels[part])
     return tally.scores()
 
 
 def strangers(version: Version, data: Dataset) -> list[str]:
     """Return a note on the labels that the version does not know, if there are any."""
-    unknown = [label for label in data.blank.classes if label not in version.artifact.model.classes]
+    unknown = [
+        label for label in data.unfitted.classes if label not in version.artifact.model.classes
+    ]
     return (
         [f"{version} has no class {listing(unknown)}, so it gets those rows wrong."]
         if unknown
@@ -68,16 +71,13 @@ def learned_checksums(version: Version) -> list[str]:
 def update(version: Version, data: Dataset, origin: Origin) -> Draft:
     artifact, old = version.artifact, version.artifact.model
     recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
-    new_classes = [label for label in data.blank.classes if label not in old.classes]
+    new_classes = [label for label in data.unfitted.classes if label not in old.classes]
     if new_classes and isinstance(recipe.priors, dict):
         raise UserError(
             f"{version} has fixed priors, and none for {listing(new_classes)}. "
             "Train anew with --priors for every class."
         )
-    start = with_classes(old, data.blank.classes)
-    start = replace(
-        start, features=tuple(map(_with_categories, start.features, data.blank.features))
-    )
+    start = widened(old, data.unfitted.classes, data.unfitted.inputs)
     model = fitted(start, data.batches(), recipe)
     limit = outlier_limit(Scorer(model), data.sample.values)
     if data.size > sum(old.class_count):  # a few odd rows must not move the cut for all
@@ -103,21 +103,11 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
     return draft(updated, summary, data.sample.values)
 
 
-def _with_categories(feature: Feature, blank: Feature) -> Feature:
-    if isinstance(feature, Categorical) and isinstance(blank, Categorical):
-        return feature.with_categories(blank.categories)
-    return feature
-
-
 def _notes(version: Version, recipe: Recipe, new_classes: list[str | int | bool]) -> list[str]:
     old = version.artifact.model
     notes = [f"New classes: {listing(new_classes)}."] if new_classes else []
-    transformed = any(isinstance(f, Gaussian) and f.transform for f in old.features)
-    if (
-        transformed
-        or recipe.search_smoothing
-        or any(feature.weight != 1 for feature in old.features)
-    ):
+    transformed = any(each.transform for each in old.inputs)
+    if transformed or recipe.search_smoothing or any(term.weight != 1 for term in old.terms):
         notes.append(
             "The transform, weights and smoothing stay as they were tuned; only the statistics "
             "have learned the new rows. To tune again, train on all rows."

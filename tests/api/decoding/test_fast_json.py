@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gnb.api.decoding import decoder as decoding
 from gnb.api.decoding.decoder import Decoder, parse_json
-from gnb.api.decoding.fast_json import QuickRows
+from gnb.api.decoding.fast_json import FastRows
 from gnb.api.errors import Invalid
 from gnb.settings import Settings
 
@@ -134,6 +134,6 @@ def decoders(zoo):
     def of(name):
         version = zoo.version(name)
         decoder = Decoder(version, Settings())
-        return decoder, QuickRows(version.artifact.model, decoder.schemas)
+        return decoder, FastRows(version.scorer.inputs, decoder.schemas)
 
     return of

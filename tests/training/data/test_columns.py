@@ -88,7 +88,7 @@ def test_markers_mean_not_measured_in_training_and_in_serving(registry):
 
     answers = registry.predict("m", [3, 0], [3, -999], [3, ""])
 
-    assert registry.version("m").artifact.model.features[1].theta == (6, 6)
+    assert registry.version("m").artifact.model.terms[1].theta == (6, 6)
     assert len({(answer["probability_a"], answer["outlier"]) for answer in answers}) == 1
 
 
@@ -99,14 +99,14 @@ def test_a_marker_among_counts_is_no_count(registry):
     marked, empty = registry.predict("m", [1, 999]) + registry.predict("m", [1, ""])
 
     assert marked["probability_a"] == empty["probability_a"]
-    assert registry.version("m").artifact.model.features[1].totals == (0, 45)
+    assert registry.version("m").artifact.model.terms[0].totals[1] == (0, 45)
 
 
 def test_an_ignored_column_has_no_say_in_the_decimal_mark(registry):
     rows = [[f"{1 + at % 2}.523", "1,2", "ab"[at % 2]] for at in range(8)]
     registry.train("m", ["x", "options", "y"], rows, "--ignore", "options")
 
-    assert registry.version("m").artifact.model.features[0].theta == (1.523, 2.523)
+    assert registry.version("m").artifact.model.terms[0].theta == (1.523, 2.523)
 
 
 def test_every_spelling_of_yes_and_no_is_one_category(registry, tmp_path):

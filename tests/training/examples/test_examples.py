@@ -2,6 +2,7 @@ import json
 import warnings
 
 import joblib
+import msgspec
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -27,11 +28,11 @@ def leaves(content, path=""):
 
 
 def lasting_content(folder):
-    model = json.loads((folder / "model.json").read_text())
-    for passing in ("checksum", "files"):
-        del model[passing]
-    del model["provenance"]["created"], model["provenance"]["libraries"]
-    return leaves([model, json.loads((folder / "summary.json").read_text())])
+    """Return it as it is once read, since the committed examples are in format 1."""
+    artifact = files.verify(folder)
+    model = msgspec.to_builtins(artifact)
+    del model["files"], model["provenance"]["created"], model["provenance"]["libraries"]
+    return leaves(json.loads(msgspec.json.encode([model, files.read_summary(folder, artifact)])))
 
 
 def test_retraining_gives_the_committed_examples(registry):
@@ -93,7 +94,7 @@ def test_in_diabetes_zero_is_not_measured_except_for_pregnancies(examples, refer
 def test_the_joblib_file_gives_the_served_probabilities(examples, folder):
     version = examples.version(folder.replace("/", "@"))
     model = version.artifact.model
-    rows = np.outer([0.8, 1, 1.3], [feature.example for feature in model.features])
+    rows = np.outer([0.8, 1, 1.3], [feature.example for feature in model.inputs])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InconsistentVersionWarning)
         estimator = joblib.load(version.folder / "model.joblib")

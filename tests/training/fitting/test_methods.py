@@ -138,7 +138,7 @@ def test_a_large_table_is_searched_on_a_sample_and_learned_whole(registry, monke
     trained = train(registry, values, labels, *flags)
 
     assert "on a sample of 120,003 rows" in trained["metrics"]["method"]
-    means = np.transpose([f.theta for f in registry.version("m").artifact.model.features])
+    means = np.transpose([f.theta for f in registry.version("m").artifact.model.terms])
     assert_allclose(means, GaussianNB().fit(values, labels).theta_, atol=1e-12)
 
 

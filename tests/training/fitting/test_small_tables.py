@@ -21,8 +21,8 @@ def test_height(registry):
     assert registry.predict("m", [172])[0]["probability_Male"] == pytest.approx(
         0.98287597, abs=1e-8
     )
-    assert version.artifact.model.features[0].theta == (160, 175)
-    assert version.artifact.model.features[0].var == pytest.approx([50 / 3] * 2)
+    assert version.artifact.model.terms[0].theta == (160, 175)
+    assert version.artifact.model.terms[0].var == pytest.approx([50 / 3] * 2)
 
 
 def test_height_and_weight(registry):

@@ -109,7 +109,7 @@ def test_feature_without_weight_is_still_judged_alone(registry):
     ]
     registry.train("echo", ["x", "echo", "again", "y"], rows)
     version = store.open_version(registry.path, "echo")
-    assert 0 in [feature.weight for feature in version.artifact.model.features]
+    assert 0 in [feature.weight for feature in version.artifact.model.terms]
     assert min(feature.solo_accuracy for feature in version.summary.features) > 0.8
 
 

@@ -1,5 +1,6 @@
 """From observations in any form to a valid (features, rows) matrix: the one validation path."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from gnb.api.decoding.fast_json import QuickRows
+from gnb.api.decoding.fast_json import FastRows
+from gnb.api.decoding.json_text import cut_between_rows
 from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
 from gnb.bayes.feature import Floats
-from gnb.bayes.terms.counts import Count
 from gnb.errors import TooLarge
 from gnb.registry.store import Version
 from gnb.settings import Settings
@@ -21,18 +22,9 @@ from gnb.settings import Settings
 # Larger JSON is never turned into Python objects whole: that could take 30 times its size.
 MAX_PARSED_BYTES = 4 << 20
 PIECE_BYTES = 256 << 10
-MAX_UNCOUNTED_ITEMS = 2_000_000
 
 Cells = NDArray[Any] | list[Any]  # one feature's values: typed numbers, or JSON's finite scalars
 Tidy = Callable[[Any, Location], object]  # makes an observation of a row in some other form
-
-
-class _AnyList(msgspec.Struct, array_like=True, gc=False):
-    """Decodes a list into nothing, for counting."""
-
-
-class _AnyObject(msgspec.Struct, gc=False):
-    """Decodes an object into nothing, for counting."""
 
 
 def parse_json(text: bytes, loc: Location = ("body",)) -> Any:
@@ -52,14 +44,13 @@ class Decoder:
 
     def __init__(self, version: Version, settings: Settings) -> None:
         self.schemas = Schemas(version)
-        self._model = version.artifact.model
-        by_classes = settings.max_probabilities // len(self._model.classes)
+        self._inputs = version.scorer.inputs
+        by_classes = settings.max_probabilities // len(version.artifact.model.classes)
         self.max_rows = max(1, min(settings.max_observations, by_classes))
-        self._counts = [isinstance(feature, Count) for feature in self._model.features]
 
     @cached_property
-    def _quick(self) -> QuickRows:
-        return QuickRows(self._model, self.schemas)
+    def _fast(self) -> FastRows:
+        return FastRows(self._inputs, self.schemas)
 
     def check_size(self, rows: int) -> None:
         if rows > self.max_rows:
@@ -88,26 +79,36 @@ class Decoder:
 
     def many_from_json(self, text: bytes, loc: Location, tidy: Tidy | None = None) -> Floats:
         """Decode the text of a JSON array, in time and memory that follow its size."""
-        quick = (lambda _: None) if tidy else self._quick.decode
-        if not tidy and (values := self._quickly(text)) is not None:
-            return values
-        if len(text) <= PIECE_BYTES:
-            return self.many(parse_json(text, loc), loc, 0, tidy)
 
-        def decode(numbered: tuple[int, bytes]) -> Floats:
-            first_row, piece = numbered
-            values = quick(piece)
-            if values is None:
-                return self.many(parse_json(piece, (*loc, first_row)), loc, first_row, tidy)
-            return values
+        def decode(piece: tuple[int, object]) -> Floats:
+            first_row, rows = piece
+            return rows if isinstance(rows, np.ndarray) else self.many(rows, loc, first_row, tidy)
 
+        pieces = self._parsed_pieces(text, loc, fast=tidy is None)
         try:
-            rows = self._split(text, loc)
+            parts = _all_valid(decode, pieces)
         except Invalid:
-            if len(text) > MAX_PARSED_BYTES:
-                raise
-            return self.many(parse_json(text, loc), loc, 0, tidy)  # it can name the row of a NaN
-        return np.hstack([self.many([], loc), *_all_valid(decode, _pieces(rows))])
+            deque(pieces, maxlen=0)  # too many rows is the first thing to mend, so count them all
+            raise
+        return np.hstack(parts) if parts[1:] else parts[0]
+
+    def _parsed_pieces(
+        self, text: bytes, loc: Location, fast: bool
+    ) -> Iterator[tuple[int, object]]:
+        """Yield each piece's first row number, and its values or else its parsed JSON."""
+        total = 0
+        for piece in cut_between_rows(text, PIECE_BYTES, MAX_PARSED_BYTES):
+            rows: Any = (
+                self._fast.decode(piece) if fast and len(piece) <= MAX_PARSED_BYTES else None
+            )
+            if rows is None:
+                rows = parse_json(piece, (*loc, total) if total else loc)
+                count = len(rows) if isinstance(rows, list) else 0
+            else:
+                count = rows.shape[1]
+            self.check_size(total + count)
+            yield total, rows
+            total += count
 
     def matrix(self, numbers: NDArray[Any], loc: Location) -> Floats:
         """Decode a (rows, features) array of any numeric type. NaN is missing."""
@@ -149,16 +150,6 @@ class Decoder:
             return numbers
         return names if own == [f"x{number}" for number in numbers] else None
 
-    def _quickly(self, text: bytes) -> Floats | None:
-        parts, rows = [], 0
-        for piece in _cut_between_rows(text):
-            values = self._quick.decode(piece) if len(piece) <= MAX_PARSED_BYTES else None
-            if values is None:
-                return None
-            self.check_size(rows := rows + values.shape[1])
-            parts.append(values)
-        return np.hstack(parts) if parts[1:] else parts[0]
-
     def _column(self, feature: int, cells: Cells, loc: Location) -> Floats:
         self.check_size(len(cells))
         codes = self.schemas.codes.get(feature)
@@ -183,12 +174,9 @@ class Decoder:
             raise Invalid.at((*loc, self.schemas.names[feature]), f"{cause}.") from None
 
     def _checked(self, values: Floats, loc: Location) -> Floats:
-        if np.count_nonzero(np.isfinite(values)) < values.size:
-            values[np.isnan(values)] = np.nan  # a signalling NaN would get past `fmax` in scoring
-        elif not any(self._counts):
+        values[np.isnan(values)] = np.nan  # a signalling NaN would get past `fmax` in scoring
+        if not (suspect := self._inputs.invalid(values)).any():
             return values
-        suspect = np.isinf(values)
-        suspect[self._counts] |= values[self._counts] < 0
         self._judge(
             (
                 (row, feature, float(values[feature, row]))
@@ -208,17 +196,6 @@ class Decoder:
             self.schemas.row(observation, (*loc, cell[0]))
 
         _all_valid(judge, cells)
-
-    def _split(self, text: bytes, loc: Location) -> list[msgspec.Raw]:
-        try:
-            if text.count(b",") > MAX_UNCOUNTED_ITEMS:
-                row: Any = _AnyObject if b"{" in text[:64] else _AnyList
-                self.check_size(len(msgspec.json.decode(text, type=list[row])))
-            rows = msgspec.json.decode(text, type=list[msgspec.Raw])
-        except (msgspec.DecodeError, RecursionError) as cause:
-            raise Invalid.at(loc, f"Send a list of objects or a list of lists: {cause}.") from None
-        self.check_size(len(rows))
-        return rows
 
 
 @np.errstate(invalid="ignore")  # which a signalling NaN would raise
@@ -240,20 +217,3 @@ def _all_valid(decode: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     if problems:
         raise Invalid(problems)
     return decoded
-
-
-def _cut_between_rows(text: bytes) -> Iterator[bytes]:
-    """Yield arrays that fit the processor's cache. A cut inside a string leaves one invalid."""
-    start, border = 0, b"}," if b"{" in text[:64] else b"],"
-    while (stop := text.find(border, start + PIECE_BYTES) + 1) > 0:
-        yield b"%b%b]" % (b"[" if start else b"", text[start:stop])
-        start = stop + 1
-    yield b"[" + text[start:] if start else text
-
-
-def _pieces(rows: Sequence[msgspec.Raw]) -> Iterator[tuple[int, bytes]]:
-    """Yield short JSON arrays of the rows, each with the number of its first row."""
-    ends = np.cumsum(np.fromiter(map(len, rows), int, len(rows)))
-    starts = np.flatnonzero(np.diff(ends // PIECE_BYTES, prepend=-1)).tolist()
-    for start, stop in zip(starts, [*starts[1:], len(rows)], strict=False):
-        yield start, b"[%b]" % b",".join(rows[start:stop])

@@ -13,10 +13,8 @@ import msgspec
 import numpy as np
 
 from gnb.api.decoding.schemas import Schemas
-from gnb.bayes.feature import Floats, Markers
-from gnb.bayes.model import Model
-from gnb.bayes.terms.categorical import TOO_LONG
-from gnb.bayes.terms.counts import Count
+from gnb.bayes.feature import Floats
+from gnb.bayes.inputs import Inputs
 
 try:
     import simdjson
@@ -52,13 +50,9 @@ def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
     return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
 
 
-class QuickRows:
-    def __init__(self, model: Model, schemas: Schemas) -> None:
-        self._width, self._codes = len(model.features), schemas.codes
-        self._counts = {
-            row: feature for row, feature in enumerate(model.features) if isinstance(feature, Count)
-        }
-        self._count_markers = Markers(list(self._counts.values()))
+class FastRows:
+    def __init__(self, inputs: Inputs, schemas: Schemas) -> None:
+        self._inputs, self._width, self._codes = inputs, len(schemas.names), inputs.codes
         self._row_skeleton = b"[" + b"," * (self._width - 1) + b"]"
         cells: list[Any] = [
             _Scalar if row in self._codes else float | None for row in range(self._width)
@@ -81,11 +75,7 @@ class QuickRows:
         values = None if objects or self._codes else self._numbers(text)
         if values is None:
             values = self._typed(text, objects)
-        if values is None or (self._codes and (values == TOO_LONG).any()):
-            return None
-        if self._counts and (self._count_markers.measured(values[list(self._counts)]) < 0).any():
-            return None
-        return values
+        return None if values is None or self._inputs.invalid(values).any() else values
 
     def _numbers(self, text: bytes) -> Floats | None:
         values = flat_numbers(text, self._fits)

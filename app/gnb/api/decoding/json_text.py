@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
@@ -17,6 +18,8 @@ Parsed = TypeVar("Parsed")
 
 _MARK = b"\0"  # valid JSON never holds it
 _ROWS = re.compile(rb"\[\s*[\[\]]")
+_BETWEEN_ROWS = re.compile(rb"[\]}]\s*(,)\s*[\[{]")
+_REST_OF_STRING = re.compile(rb'(?:[^"\\]|\\.)*+"?')
 
 
 def parse(decoder: msgspec.json.Decoder[Parsed], text: bytes, loc: Location) -> Parsed:
@@ -66,6 +69,21 @@ def in_rows(flat: bytes, width: int) -> bytes:
     return b"[%b]" % _marked(flat, ends).replace(_MARK, b"],[")
 
 
+def cut_between_rows(array: bytes, size: int, most: int) -> Iterator[bytes]:
+    """Yield an array of rows as arrays of about `size` bytes. Past `most`, it gives up."""
+    start, opening = 0, b""
+    outside, search_from = 0, size  # `outside` is a place that is known to be in no string
+    while search_from - start < most and (found := _BETWEEN_ROWS.search(array, search_from)):
+        comma = found.start(1)
+        if _unescaped(array[outside:comma]).count(b'"') % 2:
+            rest = _REST_OF_STRING.match(array, comma)
+            outside = search_from = rest.end() if rest else len(array)
+        else:
+            yield b"%b%b]" % (opening, array[start:comma])
+            start, opening, outside, search_from = comma + 1, b"[", comma, comma + size
+    yield opening + array[start:]
+
+
 def _standard(text: bytes) -> bytes:
     """Infinity becomes a number too large, so that it is refused with its row and feature."""
     text = text.removeprefix(codecs.BOM_UTF8)
@@ -78,11 +96,15 @@ def _standard(text: bytes) -> bytes:
 
 def _unquoted(text: bytes, sign: bytes) -> NDArray[np.bool_]:
     """Flag each place where the sign stands outside a string."""
-    unescaped = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    signs = np.frombuffer(unescaped, np.uint8)
+    signs = np.frombuffer(_unescaped(text), np.uint8)
     found: NDArray[np.bool_] = signs == ord(sign)
     found[np.logical_xor.accumulate(signs == ord('"'))] = False
     return found
+
+
+def _unescaped(text: bytes) -> bytes:
+    """Return text of the same length in which every quote opens or closes a string."""
+    return text.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in text else text
 
 
 def _marked(text: bytes, places: NDArray[np.bool_] | NDArray[np.intp]) -> bytes:

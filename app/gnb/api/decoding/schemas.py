@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import Annotated, Any, NotRequired
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     ConfigDict,
@@ -21,11 +22,8 @@ from pydantic_core import PydanticCustomError, PydanticKnownError
 from typing_extensions import TypedDict
 
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
-from gnb.bayes.feature import NumericFeature
-from gnb.bayes.model import Feature
-from gnb.bayes.terms.categorical import TOO_LONG, Categorical, Codes
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.words import MAX_CHARACTERS
+from gnb.bayes.categories import Codes
+from gnb.bayes.inputs import Input, Inputs
 from gnb.errors import listing, suggestion
 from gnb.registry.store import Version
 
@@ -46,17 +44,16 @@ def _scalar(value: object) -> object:
     return value
 
 
-def _category(codes: Codes, value: object) -> float:
-    code = TOO_LONG if value == TOO_LONG else codes[_scalar(value)]
-    if code == TOO_LONG:
-        message = f"A category should be finite, and have at most {MAX_CHARACTERS:,} characters"
-        raise PydanticCustomError("category", message)
+def _category(feature: Input, codes: Codes, value: object) -> float:
+    code = math.inf if value == math.inf else codes[_scalar(value)]
+    if math.isinf(code):
+        raise PydanticCustomError("category", f"Input should be {feature.requirement}")
     return code
 
 
-def _count(feature: NumericFeature, value: float) -> float:
-    if value < 0 and value not in feature.missing_values:
-        raise PydanticKnownError("greater_than_equal", {"ge": 0})
+def _within_bounds(feature: Input, value: float) -> float:
+    if Inputs([feature]).invalid(np.array([[value]])).any():
+        raise PydanticKnownError("greater_than_equal", {"ge": feature.minimum})
     return value
 
 
@@ -64,14 +61,10 @@ class Schemas:
     def __init__(self, version: Version) -> None:
         model = version.artifact.model
         self._version, self.names = version, model.names
-        self.example = {feature.name: feature.example for feature in model.features}
-        self.codes = {
-            row: Codes(feature.categories, model.missing)
-            for row, feature in enumerate(model.features)
-            if isinstance(feature, Categorical)
-        }
+        self.example = {feature.name: feature.example for feature in model.inputs}
+        self.codes = version.scorer.inputs.codes
         self.ignored = version.artifact.ignored_keys
-        cells = [_cell(feature, self.codes.get(row)) for row, feature in enumerate(model.features)]
+        cells = [_cell(feature, self.codes.get(row)) for row, feature in enumerate(model.inputs)]
         ignored = Annotated[Any, PlainValidator(_scalar), _SCALAR, Field(description="Ignored.")]
         fields = dict(zip(self.names, cells, strict=True)) | dict.fromkeys(
             self.ignored, NotRequired[ignored]
@@ -135,19 +128,18 @@ class Schemas:
         return " Send null if it was not measured." if kind in ("missing", "finite_number") else ""
 
 
-def _cell(feature: Feature, codes: Codes | None) -> Any:
+def _cell(feature: Input, codes: Codes | None) -> Any:
     """Return the annotation of one feature's value."""
     facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
-    if isinstance(feature, Categorical) and codes is not None:
+    if feature.categories and codes is not None:
         facts.append(f"One of {listing(feature.categories)}; any other makes the row an outlier")
-        kind: Any = Annotated[Any, PlainValidator(partial(_category, codes)), _SCALAR]
+        kind: Any = Annotated[Any, PlainValidator(partial(_category, feature, codes)), _SCALAR]
     else:
-        assert not isinstance(feature, Categorical)
         facts += [f"{value:g} means not measured" for value in feature.missing_values]
-        least = min([0, *feature.missing_values]) if isinstance(feature, Count) else None
+        least = None if feature.minimum is None else min([feature.minimum, *feature.missing_values])
         kind = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=least)]
-        if least:  # a marker such as -1 does not let other negative counts in
-            kind = Annotated[kind, AfterValidator(partial(_count, feature))]
+        if least != feature.minimum:  # a marker such as -1 does not let other negative counts in
+            kind = Annotated[kind, AfterValidator(partial(_within_bounds, feature))]
         kind = kind | None
     description = as_markdown("".join(f"{fact}. " for fact in facts if fact).strip()) or None
     return Annotated[

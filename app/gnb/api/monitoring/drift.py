@@ -9,8 +9,7 @@ from gnb.api.monitoring.counts import Counts
 from gnb.api.monitoring.monitor import newest
 from gnb.bayes import drift
 from gnb.bayes.feature import Floats
-from gnb.bayes.model import Feature
-from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.inputs import Input
 from gnb.registry import files
 from gnb.registry.records import FeatureSummary
 from gnb.registry.store import Version
@@ -29,8 +28,8 @@ def drift_report(version: Version, workers: list[Counts], window_rows: int) -> d
     if summary is not None:
         ends = np.cumsum([len(known.counts[0]) for known in summary.features])
         bins = sum((np.array(block.bins) for block in blocks), np.zeros(ends[-1]))
-        level = drift.FALSE_ALARM_RATE / len(model.features)
-        each = zip(model.features, summary.features, np.split(bins, ends[:-1]), strict=True)
+        level = drift.FALSE_ALARM_RATE / len(model.inputs)
+        each = zip(model.inputs, summary.features, np.split(bins, ends[:-1]), strict=True)
         features = [_feature(feature, known, live, level) for feature, known, live in each]
         note = (
             f"Drift needs {drift.MIN_ROWS} recent rows, and this has seen {rows}."
@@ -58,13 +57,11 @@ def drift_report(version: Version, workers: list[Counts], window_rows: int) -> d
     }
 
 
-def _feature(feature: Feature, known: FeatureSummary, live: Floats, level: float) -> dict[str, Any]:
+def _feature(feature: Input, known: FeatureSummary, live: Floats, level: float) -> dict[str, Any]:
     training, rows = np.sum(known.counts, axis=0, dtype=float), float(live.sum())
     p_value = distance = None
     if rows >= drift.MIN_ROWS:
-        p_value, distance = drift.compare(
-            training, live, ordered=not isinstance(feature, Categorical)
-        )
+        p_value, distance = drift.compare(training, live, ordered=feature.is_number)
     return {
         "name": feature.name,
         "drifted": p_value is not None and p_value < level,
@@ -78,8 +75,8 @@ def _feature(feature: Feature, known: FeatureSummary, live: Floats, level: float
     }
 
 
-def _bin_names(feature: Feature, edges: list[float]) -> list[str]:
-    if isinstance(feature, Categorical):
+def _bin_names(feature: Input, edges: list[float]) -> list[str]:
+    if feature.categories:
         return [*feature.categories, "(unknown)"]
     # Edges lie a hair below round numbers, and the names give the round ones.
     digits = 1 - int(np.floor(np.log10(edges[1] - edges[0]) + 1e-6))

@@ -141,7 +141,7 @@ class Monitor:
             [
                 np.bincount(drift.bins(feature, known.edges, row), minlength=len(known.counts[0]))
                 for feature, known, row in zip(
-                    model.features, version.summary.features, values, strict=True
+                    model.inputs, version.summary.features, values, strict=True
                 )
             ]
         )

@@ -1,1 +1,11 @@
-"""The kinds of likelihood."""
+"""The kinds of term. A new one is a module here, and its name in `Term`."""
+
+from typing import get_args
+
+from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.terms.counts import Counts
+from gnb.bayes.terms.gaussian import Gaussian
+
+Term = Gaussian | Categorical | Counts
+
+KINDS = get_args(Term)

@@ -1,51 +1,65 @@
 """A group of counts, such as words in a message: one multinomial for each class."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats, Integers, Markers, NumericFeature, Smoothing, weights, widened
+from gnb.bayes.feature import Flags, Floats, Grid, Integers, as_grid
+from gnb.bayes.inputs import Input
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded
 
 MAX_ORDINARY_COUNT = 1e12
 
 
-class Count(NumericFeature, kw_only=True, frozen=True, tag="count"):
-    """One member of the group. Lists have an entry for each class."""
+class Counts(BaseTerm, kw_only=True, frozen=True, tag="count"):
+    """`totals` and `frequencies` are inputs by classes."""
 
-    totals: tuple[float, ...] = ()
-    frequencies: tuple[float, ...] = ()
+    totals: Grid = ()
+    frequencies: Grid = ()
 
-    def learn(self, values: Floats, labels: Integers, class_total: int) -> Self:
-        counts = np.fmax(self.measured(values), 0)
-        totals = np.bincount(labels, counts, class_total) + np.array(self.totals or 0.0)
-        return replace(self, totals=tuple(totals.tolist()))
+    def learn(self, values: Sequence[Floats], labels: Integers, context: Context) -> Self:
+        class_total = len(context.class_count)
+        totals = [np.bincount(labels, np.fmax(counts, 0), class_total) for counts in values]
+        return replace(self, totals=as_grid(np.array(totals) + np.array(self.totals or 0.0)))
 
-    def widen(self, positions: list[int], class_total: int) -> Self:
-        return replace(self, totals=tuple(widened(self.totals, positions, class_total).tolist()))
+    def with_classes(self, class_total: int) -> Self:
+        return replace(self, totals=as_grid(padded(self.totals, class_total, axis=1)))
+
+    @classmethod
+    def smooth(cls, terms: Sequence[Self], context: Context) -> list[Self]:
+        smoothed = (np.array(term.totals) + context.smoothing.alpha for term in terms)
+        return [
+            replace(term, frequencies=as_grid(totals / totals.sum(axis=0)))
+            for term, totals in zip(terms, smoothed, strict=True)
+        ]
+
+    @classmethod
+    def likelihoods(cls, terms: Sequence[Self]) -> Likelihoods:
+        return _Multinomials(terms)
+
+    def parameters(self, place: int, feature: Input) -> dict[str, Any]:
+        return {"missing_values": feature.missing_values, "frequencies": self.frequencies[place]}
+
+    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
+        return {"frequency": np.array(self.frequencies[place])}
 
 
-def smooth(features: Sequence[Count], _: Floats, how: Smoothing) -> list[Count]:
-    padded = np.array([feature.totals for feature in features]) + how.alpha
-    shares = (padded / padded.sum(axis=0)).tolist()
-    return [replace(f, frequencies=tuple(row)) for f, row in zip(features, shares, strict=True)]
+class _Multinomials:
+    """All classes share the multinomial coefficient, so it is left out."""
 
+    def __init__(self, terms: Sequence[Counts]) -> None:
+        self._slope = np.hstack([term.weight * np.log(term.frequencies).T for term in terms])
 
-class Counts:
-    """The `Likelihoods` of counts. All classes share the multinomial coefficient, so it goes."""
-
-    def __init__(self, features: Sequence[Count]) -> None:
-        self._markers = Markers(features)
-        self._slope = weights(features) * np.log([feature.frequencies for feature in features]).T
-
-    def terms(self, values: Floats) -> Floats:
-        counts = np.fmax(self._markers.measured(values), 0)
-        terms: Floats = self._slope[:, :, None] * np.minimum(counts, 1e200)
-        return terms
+    def contributions(self, values: Floats) -> Floats:
+        contributions: Floats = self._slope[:, :, None] * np.minimum(np.fmax(values, 0), 1e200)
+        return contributions
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
-        values = self._markers.measured(values)
         largest = np.fmax.reduce(values)
-        strangeness = np.where(largest > MAX_ORDINARY_COUNT, np.inf, largest * 0)
-        return self._slope @ np.fmax(values, 0), strangeness
+        outlier_scores = np.where(largest > MAX_ORDINARY_COUNT, np.inf, largest * 0)
+        return self._slope @ np.fmax(values, 0), outlier_scores
+
+    def culprits(self, values: Floats, limit: float) -> Flags:
+        return values[:, 0] > MAX_ORDINARY_COUNT

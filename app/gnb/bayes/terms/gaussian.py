@@ -1,35 +1,28 @@
-"""Numbers: a bell curve for each class."""
+"""A number: a bell curve for each class."""
 
+import math
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from gnb.bayes import chi_square, moments
-from gnb.bayes.feature import (
-    Flags,
-    Floats,
-    Integers,
-    Markers,
-    NumericFeature,
-    Smoothing,
-    weights,
-    widened,
-)
+from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.inputs import Input
 from gnb.bayes.moments import Moments
-from gnb.bayes.transform import Transform, Transforms
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded, weights
+from gnb.errors import UserError
 
 OUTLIER_LEVEL = 0.999
 MAX_EXPANDED_GAP = 1e3  # in variances; further from the centre, a square would lose digits
 MAX_DEVIATIONS = 1e100  # further out, a square could overflow
 
 
-class Gaussian(NumericFeature, kw_only=True, frozen=True, tag="gaussian"):
-    """Lists have an entry for each class, and describe the transformed value if there is one."""
+class Gaussian(BaseTerm, kw_only=True, frozen=True, tag="gaussian"):
+    """On one input, after its transform. Lists have an entry for each class."""
 
-    fill: float | None = None  # stands in for a missing value, in place of dropping its term
-    transform: Transform | None = None
     count: tuple[float, ...] = ()
     mean: tuple[float, ...] = ()
     squares: tuple[float, ...] = ()
@@ -40,148 +33,168 @@ class Gaussian(NumericFeature, kw_only=True, frozen=True, tag="gaussian"):
     def moments(self) -> Moments:
         return Moments(*np.array([self.count, self.mean, self.squares]))
 
-    def transformed(self, values: Floats) -> Floats:
-        return Transforms([self.transform]).apply(values[None])[0] if self.transform else values
-
-    def learn(self, values: Floats, labels: Integers, class_total: int) -> Self:
-        learned = moments.measure(self.transformed(self.measured(values)), labels, class_total)
+    def learn(self, values: Sequence[Floats], labels: Integers, context: Context) -> Self:
+        learned = moments.measure(values[0], labels, len(context.class_count))
         return self._holding(*(moments.merge(self.moments, learned) if self.count else learned))
 
-    def widen(self, positions: list[int], class_total: int) -> Self:
-        return self._holding(*(widened(each, positions, class_total) for each in self.moments))
+    def with_classes(self, class_total: int) -> Self:
+        return self._holding(*(padded(each, class_total) for each in self.moments))
 
     def _holding(self, *statistics: Floats) -> Self:
         count, mean, squares = (tuple(each.tolist()) for each in statistics)
         return replace(self, count=count, mean=mean, squares=squares)
 
+    @classmethod
+    def smooth(cls, terms: Sequence[Self], context: Context) -> list[Self]:
+        how = context.smoothing
+        size, mean, squares = known = _with_fills(terms, context)
+        centre, total = moments.overall(known)
+        pooled = squares.sum(1, keepdims=True) / np.maximum(size.sum(1, keepdims=True), 1)
+        var = (squares + how.pooled_rows * pooled) / np.maximum(size + how.pooled_rows, 1)
+        var += how.pooled_share * (pooled - var)
+        # A class in which the input was never measured is taken to be like all rows together.
+        theta, var = np.where(size > 0, mean, centre), np.where(size > 0, var, total)
+        var += how.var_smoothing * (total if how.per_feature else total.max())
+        var[(var == 0) & (total == 0)] = 1  # a constant says nothing, at any variance
+        if var.min() < 1e-300:
+            name = context.inputs[terms[var.min(axis=1).argmin()].inputs[0]].name
+            raise UserError(
+                f"{name!r} has no variance within a class, so it has no bell curve. "
+                "Raise --var-smoothing above 0, or rescale or leave out the column."
+            )
+        return [
+            replace(term, theta=tuple(means), var=tuple(variances))
+            for term, means, variances in zip(terms, theta.tolist(), var.tolist(), strict=True)
+        ]
 
-def smooth(features: Sequence[Gaussian], class_count: Floats, how: Smoothing) -> list[Gaussian]:
-    """Return the features with `theta` and `var` worked out from their statistics."""
-    size, mean, squares = known = _with_fills(features, class_count)
-    centre, total = moments.overall(known)
-    pooled = squares.sum(1, keepdims=True) / np.maximum(size.sum(1, keepdims=True), 1)
-    var = (squares + how.pooled_rows * pooled) / np.maximum(size + how.pooled_rows, 1)
-    var += how.pooled_share * (pooled - var)
-    # A class in which the feature was never measured is taken to be like all rows together.
-    theta, var = np.where(size > 0, mean, centre), np.where(size > 0, var, total)
-    var += how.var_smoothing * (total if how.per_feature else total.max())
-    var[(var == 0) & (total == 0)] = 1  # a constant says nothing, at any variance
-    return [
-        replace(feature, theta=tuple(means), var=tuple(variances))
-        for feature, means, variances in zip(features, theta.tolist(), var.tolist(), strict=True)
-    ]
+    @classmethod
+    def likelihoods(cls, terms: Sequence[Self]) -> Likelihoods:
+        return _Bells(terms)
+
+    @classmethod
+    def shared_parameters(cls, terms: Sequence[Self], class_total: int) -> dict[str, Any]:
+        return {
+            "theta": [[term.theta[at] for term in terms] for at in range(class_total)],
+            "var": [[term.var[at] for term in terms] for at in range(class_total)],
+        }
+
+    def parameters(self, place: int, feature: Input) -> dict[str, Any]:
+        return {
+            "missing_values": feature.missing_values,
+            "fill": feature.fill,
+            "transform": to_builtins(feature.transform),
+        }
+
+    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
+        curve: dict[str, Floats | float] = {
+            "mean": np.array(self.theta),
+            "deviation": np.sqrt(self.var),
+        }
+        if math.isnan(value):
+            return curve
+        value = min(max(value, -1e300), 1e300)  # JSON has no infinity
+        return {"scored_value": value, **curve, "density": self._heights(np.array([value]))[:, 0]}
+
+    def measured_rows(self) -> Sequence[float]:
+        return self.count
+
+    @np.errstate(all="ignore")
+    def densities(self, feature: Input, values: Floats, classes: slice = slice(None)) -> Floats:
+        """Return (classes, values) densities, per unit of the value that the user sends."""
+        heights = self._heights(feature.transformed(values), classes)
+        if feature.transform:
+            return np.nan_to_num(heights * feature.transform.slope(values))
+        return heights
+
+    def landmarks(self, feature: Input, at: int, points: int = 29) -> Floats:
+        """Return values across the visible part of a class's curve, however narrow that is."""
+        values: Floats = self.theta[at] + np.linspace(-3.5, 3.5, points) * math.sqrt(self.var[at])
+        if feature.transform:
+            values = feature.transform.inverse(values)
+            values = values[np.isfinite(values)]
+        [heights] = self.densities(feature, values, slice(at, at + 1))
+        return values.compress(heights >= heights.max(initial=0) / 100)
+
+    def _heights(self, prepared: Floats, classes: slice = slice(None)) -> Floats:
+        theta, var = np.array([self.theta[classes], self.var[classes]])[:, :, None]
+        heights: Floats = np.exp(-0.5 * np.square(prepared - theta) / var)
+        heights /= np.sqrt(2 * np.pi * var)
+        return heights
 
 
-def _with_fills(features: Sequence[Gaussian], class_count: Floats) -> Moments:
-    """Return (features, classes) moments in which each missing cell counts as its `fill`."""
-    known = Moments(*np.array([(f.count, f.mean, f.squares) for f in features]).swapaxes(0, 1))
-    if all(feature.fill is None for feature in features):
+def _with_fills(terms: Sequence[Gaussian], context: Context) -> Moments:
+    """Return (terms, classes) moments in which each missing cell counts as its input's `fill`."""
+    known = Moments(*np.array([(t.count, t.mean, t.squares) for t in terms]).swapaxes(0, 1))
+    inputs = [context.inputs[term.inputs[0]] for term in terms]
+    if all(each.fill is None for each in inputs):
         return known
-    fills = np.array([f.transformed(np.array([f.fill], dtype=float)) for f in features])
-    filled = np.where(np.isnan(fills), 0, class_count - known.size)
+    fills = np.array([each.transformed(np.array([each.fill], dtype=float)) for each in inputs])
+    filled = np.where(np.isnan(fills), 0, context.class_count - known.size)
     return moments.merge(known, Moments(filled, np.nan_to_num(fills), np.zeros_like(filled)))
 
 
-class Preparation(Markers):
-    """Takes a (features, rows) matrix from the user's values to those the bell curves describe."""
+class _Squares(NamedTuple):
+    """For each class, a row's score and its distance are both offsets plus factors times gaps."""
 
-    def __init__(self, features: Sequence[Gaussian]) -> None:
-        super().__init__(features)
-        fills = np.array([[feature.fill] for feature in features], dtype=float)
-        self.fills = None if np.isnan(fills).all() else fills
-        transforms = [feature.transform for feature in features if feature.transform]
-        self._transforms = Transforms(transforms) if transforms else None
-        self._rows: Flags | slice = slice(None)
-        if len(transforms) < len(features):
-            self._rows = np.array([feature.transform is not None for feature in features])
-
-    def prepared(self, measured: Floats) -> Floats:
-        if self.fills is not None:
-            measured = np.where(np.isnan(measured), self.fills, measured)
-        if self._transforms is None:
-            return measured
-        prepared = measured.copy()
-        prepared[self._rows] = self._transforms.apply(measured[self._rows])
-        return prepared
-
-    def out_of_reach(self, measured: Floats) -> Flags | None:
-        """Return (features, rows) flags, or None if there is none to set."""
-        if self._transforms is None:
-            return None
-        beyond = self._transforms.out_of_reach(measured[self._rows])
-        if not np.count_nonzero(beyond):
-            return None
-        flags = np.zeros(measured.shape, dtype=bool)
-        flags[self._rows] = beyond
-        return flags
+    centre: Floats  # what the gaps are measured from
+    factors: Floats
+    offsets: Floats  # (classes, score or distance, inputs)
+    whole_offset: Floats  # their sum, for a row with every input
 
 
-class Gaussians:
-    """The `Likelihoods` of Gaussian features."""
+def _squares(theta: Floats, var: Floats, peak: Floats, slope: Floats) -> _Squares:
+    """Where it loses no digits, multiply the squares out around one centre for all classes.
 
-    def __init__(self, features: Sequence[Gaussian]) -> None:
-        self.preparation = Preparation(features)
-        theta = np.array([feature.theta for feature in features]).T
-        var = np.array([feature.var for feature in features]).T
-        self._theta = np.ascontiguousarray(theta[:, :, None])
-        self._var = var[:, :, None]
-        self._peak = -0.5 * weights(features) * np.log(2 * np.pi * var)
-        self._slope = -0.5 * weights(features) / var
-        # A row's scores and its distances are both a constant plus factors times squared gaps.
-        self._factors = np.stack([self._slope, 1 / var], axis=1)
-        self._constants = np.stack([self._peak, np.zeros_like(var)], axis=1)
-        self._centre, self._expanded = self._theta, None
-        centre = np.average(theta, axis=0, weights=1 / var)
-        if ((theta - centre) ** 2 / var).max() <= MAX_EXPANDED_GAP:
-            # Multiplied out, the squares are shared by all classes, and the rest is one product.
-            offsets = (theta - centre)[:, None]
-            self._centre = centre[:, None]
-            self._constants += self._factors * offsets**2
-            linear = -2 * self._factors * offsets
-            self._expanded = np.concatenate([self._factors, linear], axis=2).reshape(
-                2 * len(var), -1
-            )
-        self._constant = self._constants.sum(axis=2, keepdims=True)
-        degrees = range(1, len(features) + 1)
+    The squares are then shared, and the rest is one matrix product.
+    """
+    factors = np.stack([slope, 1 / var], axis=1)
+    offsets = np.stack([peak, np.zeros_like(var)], axis=1)
+    centre = np.average(theta, axis=0, weights=1 / var)
+    if ((theta - centre) ** 2 / var).max() > MAX_EXPANDED_GAP:
+        return _Squares(theta[:, :, None].copy(), factors, offsets, offsets.sum(2, keepdims=True))
+    shifts = (theta - centre)[:, None]
+    offsets += factors * shifts**2
+    factors = np.concatenate([factors, -2 * factors * shifts], axis=2).reshape(2 * len(var), -1)
+    return _Squares(centre[:, None], factors, offsets, offsets.sum(2, keepdims=True))
+
+
+class _Bells:
+    def __init__(self, terms: Sequence[Gaussian]) -> None:
+        theta = np.array([term.theta for term in terms]).T
+        var = np.array([term.var for term in terms]).T
+        self._theta, self._var = theta[:, :, None], var[:, :, None]
+        self._peak = -0.5 * weights(terms) * np.log(2 * np.pi * var)
+        self._slope = -0.5 * weights(terms) / var
+        self._squares = _squares(theta, var, self._peak, self._slope)
+        degrees = range(1, len(terms) + 1)
         self._cuts = np.array([0, *(chi_square.quantile(OUTLIER_LEVEL, n) for n in degrees)])
 
-    def terms(self, values: Floats) -> Floats:
-        prepared = self.preparation.prepared(self.preparation.measured(values))
+    def contributions(self, values: Floats) -> Floats:
         limit = MAX_DEVIATIONS * np.sqrt(np.minimum(self._var.min(axis=0), 1e100))
-        squares = np.square(np.clip(prepared - self._theta, -limit, limit))
-        terms = self._peak[:, :, None] + self._slope[:, :, None] * squares
-        return np.where(np.isnan(prepared), 0.0, terms)
+        squares = np.square(np.clip(values - self._theta, -limit, limit))
+        contributions = self._peak[:, :, None] + self._slope[:, :, None] * squares
+        return np.where(np.isnan(values), 0.0, contributions)
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
-        measured = self.preparation.measured(values)
-        prepared = self.preparation.prepared(measured)
-        gaps, missing = prepared - self._centre, np.isnan(prepared)
-        constant, cut = self._constant, self._cuts[-1]
+        centre, factors, offsets, whole_offset = self._squares
+        gaps, missing = values - centre, np.isnan(values)
+        offset, cut = whole_offset, self._cuts[-1]
         if np.count_nonzero(missing):
             np.copyto(gaps, 0, where=missing)
-            constant, cut = self._constants @ ~missing, self._cuts[::-1][missing.sum(axis=0)]
-        if self._expanded is None:
-            sums = self._factors @ np.square(gaps, out=gaps)
+            offset, cut = offsets @ ~missing, self._cuts[::-1][missing.sum(axis=0)]
+        if gaps.ndim == 2:  # all classes share the centre
+            sums = factors @ np.concatenate([gaps * gaps, gaps])
+            sums = sums.reshape(len(offsets), 2, values.shape[1])
         else:
-            sums = self._expanded @ np.concatenate([gaps * gaps, gaps])
-            sums = sums.reshape(len(self._factors), 2, values.shape[1])
-        sums += constant
+            sums = factors @ np.square(gaps, out=gaps)
+        sums += offset
         # An overflow may leave NaN, which must mean only that there is no value: 0 / 0.
-        strangeness = np.fmin(np.minimum.reduce(sums[:, 1]), np.inf) / cut
-        if self.preparation.fills is not None:
-            strangeness[np.isnan(measured).all(axis=0)] = np.nan
-        if (beyond := self.preparation.out_of_reach(measured)) is not None:
-            strangeness[beyond.any(axis=0)] = np.inf
-        return sums[:, 0], strangeness
+        return sums[:, 0], np.fmin(np.minimum.reduce(sums[:, 1]), np.inf) / cut
 
     def culprits(self, values: Floats, limit: float) -> Flags:
-        """Flag the fewest features of one (features, 1) row without which it would be ordinary."""
-        measured = self.preparation.measured(values)
-        beyond = self.preparation.out_of_reach(measured)
-        flags = np.zeros(len(values), dtype=bool) if beyond is None else beyond[:, 0]
-        distances = (np.square(self.preparation.prepared(measured) - self._theta) / self._var)[
-            ..., 0
-        ]
+        """Flag the fewest inputs without which the row would be ordinary."""
+        flags = np.zeros(len(values), dtype=bool)
+        distances = (np.square(values - self._theta) / self._var)[..., 0]
         while (left := np.flatnonzero(~flags & ~np.isnan(distances[0]))).size:
             nearest = distances[distances[:, left].sum(axis=1).argmin(), left]
             if nearest.sum() <= limit * self._cuts[left.size]:

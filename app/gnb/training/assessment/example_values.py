@@ -6,42 +6,36 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes.feature import Floats
-from gnb.bayes.model import Feature, Model
+from gnb.bayes.inputs import Input
+from gnb.bayes.model import Model
 from gnb.bayes.rounding import round_to
-from gnb.bayes.terms.categorical import Categorical
 from gnb.training.data.rows import Rows
 
 
 def with_example(model: Model, rows: Rows) -> Model:
-    features = list(map(_with_typical_value, model.features, rows.values))
-    numeric = [at for at, feature in enumerate(features) if not isinstance(feature, Categorical)]
+    examples = list(map(_typical_value, model.inputs, rows.values))
+    numbers = [at for at, each in enumerate(model.inputs) if each.is_number]
 
     def is_a_training_row() -> bool:
-        example = np.array([[features[at].example] for at in numeric])
-        return bool(np.isclose(rows.values[numeric], example, rtol=1e-12, atol=0).all(axis=0).any())
+        example = np.array([[examples[at]] for at in numbers])
+        return bool(np.isclose(rows.values[numbers], example, rtol=1e-12, atol=0).all(axis=0).any())
 
-    if numeric:
-        first = features[numeric[0]]
-        assert not isinstance(first, Categorical)
-        step = max(_step(rows.values[numeric[0]]) / 10, abs(first.example) * 1e-10)
+    if numbers:
+        first = numbers[0]
+        step = max(_step(rows.values[first]) / 10, abs(float(examples[first])) * 1e-10)
         while is_a_training_row():
-            features[numeric[0]] = first = replace(
-                first, example=round_to(first.example + step, step)
-            )
+            examples[first] = round_to(float(examples[first]) + step, step)
             step *= 2
-    return replace(model, features=tuple(features))
+    pairs = zip(model.inputs, examples, strict=True)
+    return replace(model, inputs=tuple(replace(each, example=value) for each, value in pairs))
 
 
-def _with_typical_value(feature: Feature, values: Floats) -> Feature:
-    if isinstance(feature, Categorical):
-        return replace(feature, example=feature.categories[np.sum(feature.counts, axis=0).argmax()])
+def _typical_value(feature: Input, values: Floats) -> float | str:
     values = feature.measured(values)
     values = values[~np.isnan(values)]
-    return (
-        replace(feature, example=round_to(np.median(values), _step(values)))
-        if values.size
-        else feature
-    )
+    if feature.categories:
+        return feature.categories[np.bincount(values.astype(int), minlength=1).argmax()]
+    return round_to(np.median(values), _step(values)) if values.size else 0.0
 
 
 def _step(values: Floats) -> float:

@@ -7,16 +7,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes import drift
-from gnb.bayes.feature import Floats, Integers, weights
+from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Feature, Model
-from gnb.bayes.probabilities import log_loss
+from gnb.bayes.probabilities import log_loss, softmax
 from gnb.bayes.rounding import round_to
 from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import FeatureSummary, Pair, Summary
 from gnb.training.data.rows import Rows
-from gnb.training.fitting.tuning import Curve
+from gnb.training.fitting.search import Curve
 
 MIN_ROWS = 5  # in a pair's cell, and beyond any quantile or edge
 LEVELS = [0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]
@@ -27,9 +27,9 @@ STUDIED_CELLS = 4_000_000  # features * classes * rows
 
 
 def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
-    measured = Rows(np.array(list(map(_measured, model.features, rows.values))), rows.labels)
-    most = max(200, min(10_000, STUDIED_CELLS // (len(model.features) * len(model.classes))))
-    studied = measured.take(np.arange(0, rows.size, 1 + rows.size // most))
+    measured = rows.with_values(Inputs(model.inputs).measured(rows.values))
+    most = max(200, min(10_000, STUDIED_CELLS // (len(model.inputs) * len(model.classes))))
+    studied = measured.spaced(most)
     residuals = np.array(
         [
             _residuals(f, v, studied.labels)
@@ -38,9 +38,9 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
     )
     importance, solo_accuracy = _usefulness(model, studied)
     features = []
-    for at, (feature, values) in enumerate(zip(model.features, measured.values, strict=True)):
+    for at, (feature, values) in enumerate(zip(model.inputs, measured.values, strict=True)):
         bin_total = min(40, max(8, round(2 * rows.size ** (1 / 3))))
-        edges = [] if isinstance(feature, Categorical) else _edges(values, bin_total)
+        edges = _edges(values, bin_total) if feature.is_number else []
         skewness, kurtosis = _shape(residuals[at])
         summary = FeatureSummary(
             name=feature.name,
@@ -54,7 +54,8 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
         )
         features.append(summary)
     ranked = sorted(range(len(features)), key=lambda at: (-importance[at], -solo_accuracy[at]))
-    ranked = [at for at in ranked if isinstance(model.features[at], Gaussian)]
+    has_bell = [isinstance(each.term, Gaussian) for each in model.features]
+    ranked = [at for at in ranked if has_bell[at]]
     paired = combinations(sorted(ranked[:PAIRED_FEATURES]), 2)
     return Summary(
         rows=rows.size,
@@ -68,42 +69,25 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
 
 def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float) -> Summary:
     """Add rows, each counted `weight` times, to the same bins. The rest stays as it was."""
-    places = [new.classes.index(label) for label in old.classes]
+    places = list(range(len(old.classes)))
     features = []
     for before, feature, known, values in zip(
-        old.features, new.features, summary.features, rows.values, strict=True
+        old.inputs, new.inputs, summary.features, rows.values, strict=True
     ):
         added = _counts(feature, known.edges, values, rows.labels, len(new.classes))
         counts = np.round(added * weight).astype(int)
         bins = list(range(counts.shape[1]))
-        if isinstance(before, Categorical) and isinstance(feature, Categorical):
+        if before.categories and feature.categories:
             bins = [*map(feature.categories.index, before.categories), *bins[-2:]]
         counts[np.ix_(places, bins)] += known.counts
-        by_class = dict(zip(places, known.quantiles, strict=False))
         nothing: list[float | None] = [None] * len(summary.levels)
-        quantiles = (
-            [by_class.get(at, nothing) for at in range(len(new.classes))] if by_class else []
-        )
+        quantiles = known.quantiles and known.quantiles + [nothing] * (len(counts) - len(places))
         features.append(replace(known, counts=counts.tolist(), quantiles=quantiles))
-    pairs = [
-        replace(
-            pair,
-            cells=[(places[label], *cell) for label, *cell in pair.cells],
-            shapes=[(places[label], *shape) for label, *shape in pair.shapes],
-        )
-        for pair in summary.pairs
-    ]
-    return replace(
-        summary, rows=summary.rows + round(rows.size * weight), features=features, pairs=pairs
-    )
-
-
-def _measured(feature: Feature, values: Floats) -> Floats:
-    return feature.measured(values) if isinstance(feature, Gaussian) else values
+    return replace(summary, rows=summary.rows + round(rows.size * weight), features=features)
 
 
 def _counts(
-    feature: Feature, edges: list[float], values: Floats, labels: Integers, classes: int
+    feature: Input, edges: list[float], values: Floats, labels: Integers, classes: int
 ) -> Integers:
     width = drift.bin_total(feature, edges)
     cells = labels * width + drift.bins(feature, edges, values)
@@ -150,31 +134,28 @@ def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[floa
 
 def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
     """Return each feature's rise in log loss when it is dropped, and its accuracy alone."""
-    # Unweighted, since a feature that is given no weight beside others may do well alone.
-    scorer = Scorer(replace(model, features=tuple(replace(f, weight=1.0) for f in model.features)))
-    terms = scorer.terms(rows.values)
-    terms -= terms.max(axis=0)
-    scores = scorer.baseline + weights(model.features) @ terms
-
-    def loss(scores: Floats) -> float:
-        odds = np.exp(scores - scores.max(axis=0))
-        return log_loss(odds / odds.sum(axis=0), rows.labels)
-
-    full, log_prior = loss(scores), np.log(model.class_prior)[:, None]
-    importance, solo = [], []
-    for at, feature in enumerate(model.features):
-        importance.append(loss(scores - feature.weight * terms[:, at]) - full)
-        alone = log_prior + terms[:, at]
-        solo.append(float((alone.argmax(axis=0) == rows.labels).mean()))
-    return importance, solo
+    scorer = Scorer(model)
+    weighted = scorer.contributions(rows.values)
+    weighted -= weighted.max(axis=0)
+    scores = scorer.baseline + weighted.sum(axis=1)
+    # An input that is given no weight beside others may do well alone.
+    unweighted = replace(model, terms=tuple(replace(term, weight=1.0) for term in model.terms))
+    alone = Scorer(unweighted).contributions(rows.values)
+    alone += np.log(model.class_prior)[:, None, None] - alone.max(axis=0)
+    full = log_loss(softmax(scores), rows.labels)
+    importance = [
+        log_loss(softmax(scores - weighted[:, at]), rows.labels) - full
+        for at in range(len(model.inputs))
+    ]
+    return importance, (alone.argmax(axis=0) == rows.labels).mean(axis=1).tolist()
 
 
 def _residuals(feature: Feature, values: Floats, labels: Integers) -> Floats:
     """Return each value in deviations from its class's mean."""
-    if not isinstance(feature, Gaussian):
+    if not isinstance(bell := feature.term, Gaussian):
         return np.full_like(values, np.nan)
-    gaps = feature.transformed(values) - np.take(feature.mean, labels)
-    residuals: Floats = gaps / np.sqrt(np.take(feature.var, labels))
+    gaps = feature.input.transformed(values) - np.take(bell.mean, labels)
+    residuals: Floats = gaps / np.sqrt(np.take(bell.var, labels))
     return residuals
 
 
@@ -197,8 +178,8 @@ def _correlations(
     strongest = np.unravel_index(np.argsort(-np.abs(matrix), axis=None)[:20], matrix.shape)
     return [
         (
-            model.features[chosen[a]].name,
-            model.features[chosen[b]].name,
+            model.inputs[chosen[a]].name,
+            model.inputs[chosen[b]].name,
             round(float(matrix[a, b]), 2),
         )
         for a, b in zip(*strongest, strict=True)
@@ -207,7 +188,7 @@ def _correlations(
 
 
 def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:
-    rows = Rows(rows.values[[x, y]], rows.labels)
+    rows = rows.with_values(rows.values[[x, y]])
     rows = rows.take(~np.isnan(rows.values.sum(axis=0)))
     side = min(24, max(5, round(math.sqrt(rows.size / 6))))
     edges = [_edges(values, side) for values in rows.values]
@@ -221,8 +202,8 @@ def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:
     shown = np.flatnonzero(counts >= MIN_ROWS)
     cells = np.array([*np.unravel_index(shown, shape), counts[shown]]).T.tolist()
     return Pair(
-        x=model.features[x].name,
-        y=model.features[y].name,
+        x=model.inputs[x].name,
+        y=model.inputs[y].name,
         x_edges=edges[0],
         y_edges=edges[1],
         cells=list(map(tuple, cells)),

@@ -14,7 +14,7 @@ from gnb.training.data.rows import Rows, Sampler
 
 @dataclass(frozen=True)
 class Dataset:
-    blank: Model  # the classes and features, with nothing learned
+    unfitted: Model  # the classes, inputs and terms, with nothing learned
     target: str
     size: int
     sample: Rows  # every row of a small table, and a random part of a large one
@@ -23,8 +23,10 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, blank: Model, target: str, rows: Rows) -> "Dataset":
-        return cls(blank, target, rows.size, rows, lambda: iter([rows]), [*blank.names, target])
+    def of(cls, unfitted: Model, target: str, rows: Rows) -> "Dataset":
+        return cls(
+            unfitted, target, rows.size, rows, lambda: iter([rows]), [*unfitted.names, target]
+        )
 
     def split(self, test_size: float, seed: int) -> tuple["Dataset", "Dataset"]:
         """Return the training and test parts that scikit-learn's `train_test_split` would."""
@@ -33,7 +35,7 @@ class Dataset:
         held_out[shuffled[: min(math.ceil(test_size * self.size), self.size - 1)]] = True
         training = self._part(~held_out, seed)
         seen = set(training.sample.labels.tolist())
-        if absent := [label for at, label in enumerate(self.blank.classes) if at not in seen]:
+        if absent := [label for at, label in enumerate(self.unfitted.classes) if at not in seen]:
             raise UserError(
                 f"Holding out {test_size:.0%} leaves no training row of {listing(absent)}. "
                 "Hold out less, or leave out --test-size to cross-validate."
@@ -47,7 +49,7 @@ class Dataset:
                 yield rows.take(chosen[start : start + rows.size])
                 start += rows.size
 
-        sampler = Sampler(len(self.blank.features), seed)
+        sampler = Sampler(len(self.unfitted.inputs), seed)
         for rows in batches():
             sampler.add(rows)
         return replace(self, size=int(chosen.sum()), sample=sampler.sample(), batches=batches)

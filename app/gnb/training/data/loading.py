@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
+from gnb.bayes.categories import Recoding
 from gnb.bayes.feature import Label
-from gnb.bayes.model import Feature, Model
-from gnb.bayes.terms.categorical import Categorical, Recoding
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.inputs import Input
+from gnb.bayes.model import Model
 from gnb.errors import BadTable, listing
 from gnb.tables.table import Table
 from gnb.training.data import columns, labels, planning
@@ -37,7 +37,7 @@ class _Recoding:
         values = rows.values[self.kept]
         for row, recode in self.categories.items():
             values[row] = recode(values[row])
-        return Rows(values, self.classes[rows.labels])
+        return replace(rows, values=values, labels=self.classes[rows.labels])
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def _surveyed(survey: Survey, seed: int, progress: Progress) -> Iterator[Spool]:
 def _judge(survey: Survey, spool: Spool) -> None:
     """Mark the columns that say nothing about the class."""
     for column, sample in zip(survey.columns, spool.sampler.sample().values, strict=True):
-        if column.kind == "categorical":
+        if column.is_number is False:
             reason = columns.why_not_categories(column.name, column.vocabulary)
         else:
             rows = spool.size + survey.unlabelled
@@ -106,10 +106,10 @@ def _judge(survey: Survey, spool: Spool) -> None:
 
 def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[Label]) -> Dataset:
     kept = [at for at, column in enumerate(survey.columns) if not column.left_out]
-    features = [_feature(survey.columns[at]) for at in kept]
+    inputs = tuple(_input(survey.columns[at]) for at in kept)
     positions = {label: position for position, label in enumerate(order)}
     classes = sorted(seen, key=lambda label: (positions.get(label, len(order)), label))
-    size = len(classes) * sum(len(getattr(feature, "categories", "1")) for feature in features)
+    size = len(classes) * sum(len(each.categories) if each.categories else 1 for each in inputs)
     if size > MAX_PARAMETERS:
         raise BadTable(
             f"The model would have {size:,} parameters (classes times features and categories); "
@@ -117,8 +117,8 @@ def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[La
         )
     categories = {
         row: Recoding(survey.columns[at].vocabulary.words, feature.categories)
-        for row, (at, feature) in enumerate(zip(kept, features, strict=True))
-        if isinstance(feature, Categorical)
+        for row, (at, feature) in enumerate(zip(kept, inputs, strict=True))
+        if feature.categories
     }
     recoding = _Recoding(kept, np.array([classes.index(label) for label in seen]), categories)
     reasons = {column.position: column.left_out for column in survey.columns}
@@ -128,11 +128,15 @@ def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[La
         for at, name in enumerate(table.names)
         if at != survey.target and (reason := reasons.get(at, "it was not asked for"))
     }
-    blank = Model(
-        classes=tuple(classes), features=tuple(features), ignored=ignored, missing=survey.missing
+    unfitted = Model(
+        classes=tuple(classes),
+        inputs=inputs,
+        terms=planning.own_terms(inputs),
+        ignored=ignored,
+        missing=survey.missing,
     )
     return Dataset(
-        blank=blank,
+        unfitted=unfitted,
         target=table.names[survey.target],
         size=spool.size,
         sample=recoding.apply(spool.sampler.sample()),
@@ -142,12 +146,11 @@ def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[La
     )
 
 
-def _feature(column: Column) -> Feature:
-    if column.kind == "categorical":
-        return Categorical(name=column.name, categories=column.vocabulary.categories)
-    if column.kind == "count":
-        return Count(name=column.name, missing_values=column.missing_values)
-    return Gaussian(name=column.name, missing_values=column.missing_values)
+def _input(column: Column) -> Input:
+    if column.is_number:
+        return column.input
+    categories = column.vocabulary.categories
+    return msgspec.structs.replace(column.input, categories=categories, missing_values=())
 
 
 def _notes(survey: Survey) -> list[str]:

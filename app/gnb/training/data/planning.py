@@ -3,9 +3,14 @@
 import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import combinations
 
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
+from gnb.bayes.terms import Term
 from gnb.bayes.terms.categorical import Categorical
+from gnb.bayes.terms.counts import Counts
+from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.words import match_key
 from gnb.errors import UserError
 from gnb.tables.numbers import is_number
@@ -32,16 +37,20 @@ def select(table: Table, asked: Sequence[str]) -> list[int]:
 
 def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
     features, ignored = select(table, recipe.features), set(select(table, recipe.ignore))
-    kinds = _asked_kinds(table, target, recipe)
+    zeros, categories, counts = _asked_types(table, target, recipe)
+    typed = zeros | categories | counts
     markers = tuple(filter(math.isfinite, map(_marker_value, recipe.missing)))
     return [
         Column(
             at,
-            table.names[at],
             Vocabulary(recipe.missing),
-            kinds.get(at),
-            asked_for=(at in kinds or at in features) and bool(table.names[at]),
-            missing_values=(*markers, 0.0) if kinds.get(at) == "gaussian" else markers,
+            Input(
+                name=table.names[at],
+                missing_values=(*markers, 0.0) if at in zeros else markers,
+                minimum=0 if at in counts else None,
+            ),
+            is_number=at not in categories if at in typed else None,
+            asked_for=(at in typed or at in features) and bool(table.names[at]),
         )
         for at in features or range(len(table.names))
         if at != target and at not in ignored
@@ -50,32 +59,35 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
 
 def by_model(table: Table, model: Model) -> list[Column]:
     return [
-        Column(at, f.name, Vocabulary(model.missing, f.categories), f.type, asked_for=True)
-        if isinstance(f, Categorical)
-        else Column(
-            at, f.name, Vocabulary(), f.type, asked_for=True, missing_values=f.missing_values
-        )
-        for f, at in zip(model.features, feature_columns(table, model.names), strict=True)
+        Column(at, Vocabulary(model.missing, each.categories or ()), each, each.is_number, True)
+        for each, at in zip(model.inputs, feature_columns(table, model.names), strict=True)
     ]
 
 
-def _asked_kinds(table: Table, target: int, recipe: Recipe) -> dict[int, str]:
-    asked = {
-        "gaussian": recipe.zero_is_missing,
-        "categorical": recipe.categorical,
-        "count": recipe.counts,
-    }
-    kinds: dict[int, str] = {}
-    for kind, names in asked.items():
-        for at in set(select(table, names)) - {target}:
-            if kinds.setdefault(at, kind) != kind:
-                raise UserError(
-                    f"The column {table.names[at]!r} is given to two of --categorical, --counts "
-                    "and --zero-is-missing. Choose one."
-                )
-    if list(kinds.values()).count("count") == 1:
+def own_terms(inputs: Sequence[Input]) -> tuple[Term, ...]:
+    """Choose each input's likelihood. Those that cannot be negative are one group of counts."""
+    counts = tuple(row for row, each in enumerate(inputs) if each.minimum == 0)
+    terms: list[Term] = [
+        Gaussian(inputs=(row,)) if each.is_number else Categorical(inputs=(row,))
+        for row, each in enumerate(inputs)
+        if each.minimum != 0
+    ]
+    return (*terms, Counts(inputs=counts)) if counts else tuple(terms)
+
+
+def _asked_types(table: Table, target: int, recipe: Recipe) -> list[set[int]]:
+    """Return the columns of --zero-is-missing, --categorical and --counts."""
+    options = recipe.zero_is_missing, recipe.categorical, recipe.counts
+    asked = [set(select(table, names)) - {target} for names in options]
+    for first, second in combinations(asked, 2):
+        if both := first & second:
+            raise UserError(
+                f"The column {table.names[min(both)]!r} is given to two of --categorical, "
+                "--counts and --zero-is-missing. Choose one."
+            )
+    if len(asked[-1]) == 1:
         raise UserError("--counts takes two or more columns: it models the share of each.")
-    return kinds
+    return asked
 
 
 def _marker_value(text: str) -> float:

@@ -1,7 +1,7 @@
 """Labelled rows, and ways to split and sample them."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,11 @@ SAMPLE_CELLS = 4_000_000
 SAMPLED_OF_EACH_CLASS = 10
 
 
-class Rows(NamedTuple):
-    values: Floats  # (features, rows)
+@dataclass(frozen=True)
+class Rows:
+    """Each field has the rows on its last axis, and follows them wherever they go."""
+
+    values: Floats  # (inputs, rows)
     labels: Integers
 
     @property
@@ -23,7 +26,22 @@ class Rows(NamedTuple):
 
     def take(self, rows: Integers | Flags) -> "Rows":
         positions = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Rows(self.values.take(positions, axis=1), self.labels[positions])
+        return Rows(**{name: each.take(positions, axis=-1) for name, each in vars(self).items()})
+
+    def folds(self, total: int, seed: int) -> Iterator[Flags]:
+        return folds(self.labels, total, seed)
+
+    def spaced(self, most: int) -> "Rows":
+        """Return at most this many of the rows, evenly spaced."""
+        return self.take(np.arange(0, self.size, 1 + self.size // most))
+
+    def with_values(self, values: Floats) -> "Rows":
+        return replace(self, values=values)
+
+    @staticmethod
+    def joined(parts: Sequence["Rows"]) -> "Rows":
+        names = vars(parts[0])
+        return Rows(**{name: np.hstack([vars(each)[name] for each in parts]) for name in names})
 
 
 def folds(labels: Integers, total: int, seed: int) -> Iterator[Flags]:
@@ -55,7 +73,7 @@ class Sampler:
 
     def sample(self) -> Rows:
         """Return the sample in the stream's order. Of a short stream, it is every row."""
-        rows = Rows(*map(np.hstack, zip(*self._parts, strict=True)))
+        rows = Rows.joined(self._parts)
         if rows.size > self._most:
             self._highest_ticket = np.sort(self._tickets)[self._most - 1]
             chosen = self._tickets <= self._highest_ticket

@@ -1,9 +1,8 @@
 """Rows kept for a second pass, without keeping them in memory or parsing them again."""
 
+import pickle
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
-
-import numpy as np
 
 from gnb.training.data.rows import Rows, Sampler
 
@@ -17,22 +16,18 @@ class Spool:
         self.size = 0
         self.sampler = Sampler(width, seed)
         self._file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 (see `close`)
-        self._shapes: list[tuple[int, int]] = []
+        self._batches = 0
 
     def add(self, rows: Rows) -> None:
-        self._file.write(rows.values.data)
-        self._file.write(rows.labels.data)
-        self._shapes.append(rows.values.shape)
+        pickle.dump(rows, self._file, protocol=5)  # which writes arrays without copying them
+        self._batches += 1
         self.size += rows.size
         self.sampler.add(rows)
 
     def __iter__(self) -> Iterator[Rows]:
         self._file.seek(0)
-        for shape in self._shapes:
-            rows = Rows(np.empty(shape), np.empty(shape[1], dtype=np.intp))
-            self._file.readinto(rows.values.data)
-            self._file.readinto(rows.labels.data)
-            yield rows
+        for _ in range(self._batches):
+            yield pickle.load(self._file)
 
     def close(self) -> None:
         self._file.close()

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnb.bayes.categories import TOO_LONG
 from gnb.bayes.feature import Floats
-from gnb.bayes.terms.categorical import TOO_LONG
+from gnb.bayes.inputs import Input
 from gnb.bayes.words import MAX_CHARACTERS
 from gnb.errors import BadTable
 from gnb.tables import cells
-from gnb.tables.observations import check_counts, check_lengths, read_numbers
+from gnb.tables.observations import check_values, read_numbers
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
 from gnb.training.data import columns
@@ -21,20 +22,25 @@ from gnb.training.data.vocabulary import Vocabulary
 
 Progress = Callable[[str], None]
 
+_WORDS = Input(name="", categories=())
+
 
 @dataclass
 class Column:
     """A column that may become a feature, and what the pass has found out about it."""
 
     position: int
-    name: str
     vocabulary: Vocabulary
-    kind: str | None = None  # a feature's type; None until a value shows it
+    input: Input  # its categories are not known yet
+    is_number: bool | None = None  # None until a value shows it
     asked_for: bool = False
-    missing_values: tuple[float, ...] = ()
     left_out: str | None = None
     low: float = np.nan
     high: float = np.nan
+
+    @property
+    def name(self) -> str:
+        return self.input.name
 
 
 @dataclass
@@ -67,23 +73,21 @@ class Survey:
     def _decided_batches(self) -> Iterator[Batch]:
         for batch in self.table.batches():
             for column in self.columns:
-                if column.kind is None:
-                    numbers = columns.holds_numbers(batch.columns[column.position], self.missing)
-                    column.kind = (
-                        None if numbers is None else "gaussian" if numbers else "categorical"
-                    )
-            numeric = (column for column in self.columns if column.kind != "categorical")
+                if column.is_number is None:
+                    own = batch.columns[column.position]
+                    column.is_number = columns.holds_numbers(own, self.missing)
+            numeric = (column for column in self.columns if column.is_number is not False)
             self.table.notation.settle([batch.columns[column.position] for column in numeric])
             yield batch
 
     def _numbers(self, batch: Batch) -> tuple[Batch, Floats]:
         """Parse the numbers. This runs in several threads, so it changes nothing."""
         values = np.full((len(self.columns), len(batch.rows)), np.nan)
-        numeric = [at for at, each in enumerate(self.columns) if each.kind in ("gaussian", "count")]
+        numeric = [at for at, each in enumerate(self.columns) if each.is_number]
         positions = [self.columns[at].position for at in numeric]
         values[numeric] = read_numbers(self.table, batch, positions, self.missing, self.advice)
         for column, row in zip(self.columns, values, strict=True):
-            for marker in column.missing_values:
+            for marker in column.input.missing_values:
                 row[row == marker] = np.nan
         return batch, values
 
@@ -96,16 +100,16 @@ class Survey:
                     batch, int((words.which == at).argmax()), self.target, what
                 )
         labels = self.labels.encode(words)
-        check_lengths(self.table, batch, self.target, labels)
+        check_values(self.table, batch, self.target, _WORDS, labels)
         return labels
 
     def _take_in(self, column: Column, batch: Batch, values: Floats, *, first: bool) -> None:
-        if column.kind == "categorical":
+        if column.is_number is False:
             return self._take_in_words(column, batch, values)
         column.low = np.fmin(column.low, np.fmin.reduce(values))
         column.high = np.fmax(column.high, np.fmax.reduce(values))
-        if column.kind == "count":
-            check_counts(self.table, batch, column.position, values)
+        if column.input.minimum is not None:
+            check_values(self.table, batch, column.position, column.input, values)
         if max(-column.low, column.high) > MAX_MAGNITUDE:
             what = f"is past the limit of {MAX_MAGNITUDE:g}. Correct it, or pass it to --missing."
             raise self.table.problem(batch, int(np.nanargmax(abs(values))), column.position, what)
@@ -118,7 +122,7 @@ class Survey:
             return
         values[:] = column.vocabulary.encode(cells.words(batch.columns[column.position]))
         if column.asked_for:
-            check_lengths(self.table, batch, column.position, values)
+            check_values(self.table, batch, column.position, _WORDS, values)
         elif (values == TOO_LONG).any():
             column.left_out = f"it is free text (a cell has over {MAX_CHARACTERS:,} characters)"
         if len(column.vocabulary) <= MAX_CATEGORIES:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from gnb.bayes.categories import TOO_LONG, UNKNOWN, Codes
 from gnb.bayes.feature import Floats
-from gnb.bayes.terms.categorical import TOO_LONG, UNKNOWN, Codes
 from gnb.bayes.words import MAX_CHARACTERS, MISSING, NO, YES, match_key, spelling
 from gnb.tables.cells import Words
 

@@ -7,11 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.datasets import load_iris
 
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.publishing import Draft
 from gnb.training.artifact import Origin
 from gnb.training.data.dataset import Dataset
+from gnb.training.data.planning import own_terms
 from gnb.training.data.rows import Rows
 from gnb.training.examples import cohorts
 from gnb.training.recipe import Recipe
@@ -20,27 +21,32 @@ from gnb.training.train import train
 _TEXTBOOK = Recipe(target="", method="plain", test_size=0.3, seed=42)
 _DEMONSTRATION = "A demonstration, not for clinical use."
 
-_IRIS = Model(
+
+def _unfitted(classes: tuple[str, ...], inputs: tuple[Input, ...]) -> Model:
+    return Model(classes=classes, inputs=inputs, terms=own_terms(inputs))
+
+
+_IRIS = _unfitted(
     classes=("setosa", "versicolor", "virginica"),
-    features=tuple(
-        Gaussian(name=f"{part}_{size}", description=f"{size.title()} of the {part}", unit="cm")
+    inputs=tuple(
+        Input(name=f"{part}_{size}", description=f"{size.title()} of the {part}", unit="cm")
         for part in ("sepal", "petal")
         for size in ("length", "width")
     ),
 )
-_ASTHMA = Model(
+_ASTHMA = _unfitted(
     classes=("no_asthma", "possible_asthma", "asthma"),
-    features=(
-        Gaussian(name="FeNO", description="Exhaled nitric oxide", unit="ppb"),
-        Gaussian(name="FEV1", description="Forced expiratory volume in one second", unit="L"),
-        Gaussian(name="BD", description="Bronchodilation", unit="mL"),
+    inputs=(
+        Input(name="FeNO", description="Exhaled nitric oxide", unit="ppb"),
+        Input(name="FEV1", description="Forced expiratory volume in one second", unit="L"),
+        Input(name="BD", description="Bronchodilation", unit="mL"),
     ),
 )
 _ZERO_IS_MISSING = ("Glucose", "BloodPressure", "SkinThickness", "Insulin", "BMI")
-_DIABETES = Model(
+_DIABETES = _unfitted(
     classes=("no_diabetes", "diabetes"),
-    features=tuple(
-        Gaussian(
+    inputs=tuple(
+        Input(
             name=name,
             description=description,
             unit=unit,
@@ -88,7 +94,8 @@ def examples() -> Iterator[tuple[str, list[Draft]]]:
 
 
 def _version(data: Dataset, recipe: Recipe, source: str, description: str) -> Draft:
-    digest = hashlib.sha256(np.vstack(data.sample).round(6).astype("<f8").tobytes()).hexdigest()
+    table = np.vstack([data.sample.values, data.sample.labels])
+    digest = hashlib.sha256(table.round(6).astype("<f8").tobytes()).hexdigest()
     origin = Origin(source, f"sha256:{digest}")
     draft = train(data, replace(recipe, target=data.target), origin, description, lambda _: None)
     if source != "synthetic" or not (metrics := draft.artifact.metrics):

@@ -1,16 +1,13 @@
 """The default method: choose a transform, smoothing and weights by cross-validated log loss."""
 
-from typing import NamedTuple
-
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Smoothing
-from gnb.bayes.model import Model, fit, learn
-from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.counts import Count
+from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.terms.term import Smoothing
 from gnb.training.data.rows import FOLDS, Rows, folds
+from gnb.training.fitting.search import Curve, Folds, vary
 from gnb.training.fitting.weights import Evidence, Weighting, learn_weights, log_loss
 from gnb.training.fitting.yeo_johnson import with_transforms
 from gnb.training.recipe import Recipe
@@ -25,14 +22,6 @@ VAR_SMOOTHINGS = (1e-9, 0.01, 0.1, 1.0)
 POOLED_SHARES = (0.5, 0.1, 1.0, 0.0)
 PENALTIES = (3, 0.3, 30)
 
-Curve = list[tuple[float, float]]
-
-
-class _Trial(NamedTuple):
-    loss: float
-    blank: Model
-    evidence: Evidence
-
 
 def simple_smoothing(recipe: Recipe) -> Smoothing:
     """Each feature on its own scale, and no class narrower than its few rows can show."""
@@ -43,77 +32,63 @@ def simple_smoothing(recipe: Recipe) -> Smoothing:
     )
 
 
-def why_no_search(blank: Model, rows: Rows) -> str | None:
+def why_no_search(unfitted: Model, rows: Rows) -> str | None:
     if rows.size < MIN_ROWS or np.sort(np.bincount(rows.labels, minlength=2))[-2] < FOLDS:
         return "too small"
-    if len(_groups(blank)) * len(blank.classes) * _scored_rows(blank, rows) > MAX_CELLS:
+    if len(unfitted.terms) * len(unfitted.classes) * _scored_rows(unfitted, rows) > MAX_CELLS:
         return "too wide"
     return None
 
 
-def tune(blank: Model, rows: Rows, recipe: Recipe) -> tuple[Model, Curve]:
-    """Return the blank with its choices made, and the loss at each `var_smoothing` tried."""
-    blank = replace(
-        blank, smoothing=replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
-    )
-    has_numbers = any(isinstance(feature, Gaussian) for feature in blank.features)
-    shapes = [] if recipe.transform == "yeo-johnson" else [blank]
-    if not shapes or (has_numbers and recipe.transform is None):
-        shapes.append(with_transforms(blank, rows, within_classes=True))
-    searches = [_Search(shape, rows, recipe.seed) for shape in shapes]
-    search = min(searches, key=lambda each: each.best.loss)
-    curve = []
-    if has_numbers:
-        search.vary("pooled_share", POOLED_SHARES)
+def tune(unfitted: Model, rows: Rows, recipe: Recipe) -> tuple[Model, Curve]:
+    """Return the model with its choices made, and the loss at each `var_smoothing` tried."""
+    smoothing = replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
+    has_bells = any(isinstance(term, Gaussian) for term in unfitted.terms)
+    shapes = [] if recipe.transform == "yeo-johnson" else [unfitted]
+    if not shapes or (has_bells and recipe.transform is None):
+        shapes.append(with_transforms(unfitted, rows, within_classes=True))
+    trials = [_Trials(shape, rows, recipe.seed) for shape in shapes]
+    best, curve = min(trials, key=lambda each: each.loss(smoothing)), Curve()
+    if has_bells:
+        smoothing, _ = vary(smoothing, "pooled_share", POOLED_SHARES, best.loss)
         if recipe.var_smoothing is None:
-            curve = search.vary("var_smoothing", VAR_SMOOTHINGS)
-    evidence = search.best.evidence
+            smoothing, curve = vary(smoothing, "var_smoothing", VAR_SMOOTHINGS, best.loss)
+    evidence = best.evidence(smoothing)
     penalty = min(PENALTIES, key=lambda each: _held_out_loss(evidence, each, recipe.seed))
-    return _weighted(search.best.blank, learn_weights(evidence, penalty)[0]), curve
+    chosen = replace(best.unfitted, smoothing=smoothing)
+    return _weighted(chosen, learn_weights(evidence, penalty)[0]), curve
 
 
-class _Search:
-    """Tries smoothings on one set of folds, whose statistics it gathers once."""
+class _Trials:
+    """Judges a smoothing by the log loss that its terms leave once they are weighted."""
 
-    def __init__(self, blank: Model, rows: Rows, seed: int) -> None:
+    def __init__(self, unfitted: Model, rows: Rows, seed: int) -> None:
         scored = np.zeros(rows.size, dtype=bool)
-        scored[np.random.default_rng(seed).permutation(rows.size)[: _scored_rows(blank, rows)]] = (
-            True
-        )
-        counts = np.bincount(rows.labels, minlength=len(blank.classes))
+        shuffled = np.random.default_rng(seed).permutation(rows.size)
+        scored[shuffled[: _scored_rows(unfitted, rows)]] = True
+        counts = np.bincount(rows.labels, minlength=len(unfitted.classes))
         scored &= counts[rows.labels] > 1  # the only row of a class cannot be held out
+        self.unfitted = unfitted
         self._log_prior = np.log(np.maximum(counts, 1e-9) / rows.size)[:, None]
-        self._folds = [
-            (learn(blank, *rows.take(~held)), rows.take(held & scored))
-            for held in folds(rows.labels, FOLDS, seed)
-        ]
-        self.best = self._try(blank)
+        held_out = rows.folds(FOLDS, seed)
+        self._folds = Folds(unfitted, ((rows.take(~h), rows.take(h & scored)) for h in held_out))
+        self._losses: dict[Smoothing, float] = {}
 
-    def vary(self, setting: str, values: tuple[float, ...]) -> Curve:
-        """Move one setting of the smoothing to its best value."""
-        start, curve = self.best, []
-        for value in sorted(values):
-            blank = replace(
-                start.blank, smoothing=replace(start.blank.smoothing, **{setting: value})
-            )
-            trial = start if blank.smoothing == start.blank.smoothing else self._try(blank)
-            curve.append((value, trial.loss))
-            self.best = min(self.best, trial, key=lambda each: each.loss)
-        return curve
-
-    def _try(self, blank: Model) -> _Trial:
-        parts = [
-            Scorer(fit(replace(model, smoothing=blank.smoothing))).terms(held.values)
-            for model, held in self._folds
-        ]
-        by_feature = np.concatenate(parts, axis=2)
-        terms = np.array([by_feature[:, group].sum(axis=1) for group in _groups(blank)])
+    def evidence(self, smoothing: Smoothing) -> Evidence:
+        fitted = list(self._folds.scorers(smoothing))
+        terms = np.concatenate([scorer.term_scores(held.values) for scorer, held in fitted], axis=2)
         terms -= terms.max(axis=1, keepdims=True)
-        # One wild cell must not cost its whole feature its weight.
+        # One wild cell must not cost its whole term its weight.
         np.maximum(terms, -MAX_TERM, out=terms)
-        labels = np.hstack([held.labels for _, held in self._folds])
-        evidence = Evidence(terms, self._log_prior, labels)
-        return _Trial(learn_weights(evidence, PENALTIES[0])[1] / len(labels), blank, evidence)
+        return Evidence(terms, self._log_prior, np.hstack([held.labels for _, held in fitted]))
+
+    def loss(self, smoothing: Smoothing) -> float:
+        if smoothing not in self._losses:
+            evidence = self.evidence(smoothing)
+            self._losses[smoothing] = learn_weights(evidence, PENALTIES[0])[1] / len(
+                evidence.labels
+            )
+        return self._losses[smoothing]
 
 
 def _held_out_loss(evidence: Evidence, penalty: float, seed: int) -> float:
@@ -123,21 +98,12 @@ def _held_out_loss(evidence: Evidence, penalty: float, seed: int) -> float:
     )
 
 
-def _scored_rows(blank: Model, rows: Rows) -> int:
-    affordable = SCORED_CELLS // (len(blank.features) * len(blank.classes))
-    return min(rows.size, max(min(SCORED_ROWS, affordable), 500, 10 * len(blank.classes)))
+def _scored_rows(unfitted: Model, rows: Rows) -> int:
+    affordable = SCORED_CELLS // (len(unfitted.inputs) * len(unfitted.classes))
+    return min(rows.size, max(min(SCORED_ROWS, affordable), 500, 10 * len(unfitted.classes)))
 
 
-def _groups(blank: Model) -> list[list[int]]:
-    """Return the features that each weight is for. The counts are one likelihood, so they share."""
-    counts = [at for at, feature in enumerate(blank.features) if isinstance(feature, Count)]
-    others = [[at] for at, feature in enumerate(blank.features) if not isinstance(feature, Count)]
-    return [*others, counts] if counts else others
-
-
-def _weighted(blank: Model, weighting: Weighting) -> Model:
-    features = list(blank.features)
-    for group, weight in zip(_groups(blank), weighting.weights.round(4).tolist(), strict=True):
-        for at in group:
-            features[at] = replace(features[at], weight=weight)
-    return replace(blank, features=tuple(features), bias=tuple(weighting.bias.round(4).tolist()))
+def _weighted(unfitted: Model, weighting: Weighting) -> Model:
+    pairs = zip(unfitted.terms, weighting.weights.round(4).tolist(), strict=True)
+    terms = tuple(replace(term, weight=weight) for term, weight in pairs)
+    return replace(unfitted, terms=terms, bias=tuple(weighting.bias.round(4).tolist()))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.probabilities import softmax
 
 MAX_WEIGHT = 4.0
 BIAS_PENALTY = 0.1
@@ -35,13 +36,12 @@ def log_loss(evidence: Evidence, weighting: Weighting) -> tuple[float, Floats]:
     """Return the summed log loss, and its gradient in the (classes, rows) scores."""
     scores = np.tensordot(weighting.weights, evidence.terms, 1)
     scores += evidence.log_prior + weighting.bias[:, None]
-    scores -= scores.max(axis=0)
     truth = evidence.labels, np.arange(len(evidence.labels))
-    gradient = np.exp(scores)
-    totals = gradient.sum(axis=0)
-    gradient /= totals
+    gradient = softmax(scores)
+    # By way of the top class, since the true one's probability may round to 0.
+    logs = scores[truth] - scores.max(axis=0) + np.log(gradient.max(axis=0))
     gradient[truth] -= 1
-    return float(np.log(totals).sum() - scores[truth].sum()), gradient
+    return -float(logs.sum()), gradient
 
 
 def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]:

@@ -4,7 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes.feature import Floats, Integers
-from gnb.bayes.model import Feature, Model
+from gnb.bayes.inputs import Input
+from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.transform import Transform, yeo_johnson
 from gnb.training.data.rows import Rows
@@ -14,16 +15,17 @@ FITTED_ROWS = 2_000
 REFINEMENTS = 8
 
 
-def with_transforms(blank: Model, rows: Rows, *, within_classes: bool) -> Model:
+def with_transforms(unfitted: Model, rows: Rows, *, within_classes: bool) -> Model:
     """Make each class normal, as the model assumes; or else all rows, as scikit-learn does."""
     groups = rows.labels if within_classes else np.zeros_like(rows.labels)
-    pairs = zip(blank.features, rows.values, strict=True)
-    return replace(blank, features=tuple(_with_transform(*pair, groups) for pair in pairs))
+    inputs = tuple(
+        _with_transform(feature, values, groups) if isinstance(term, Gaussian) else feature
+        for (feature, term, _), values in zip(unfitted.features, rows.values, strict=True)
+    )
+    return replace(unfitted, inputs=inputs)
 
 
-def _with_transform(feature: Feature, values: Floats, groups: Integers) -> Feature:
-    if not isinstance(feature, Gaussian):
-        return feature
+def _with_transform(feature: Input, values: Floats, groups: Integers) -> Input:
     present = ~np.isnan(feature.measured(values))
     values, groups = values[present], groups[present]
     if np.unique(values).size < 3:  # no power changes the shape of two values

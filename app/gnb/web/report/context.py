@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnb.bayes.explanation import class_keys
+from gnb.bayes.inputs import Input
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.store import Version
@@ -23,7 +24,6 @@ class Subject:
         self.version, self.summary = version, version.summary
         self.model, self.metrics = version.artifact.model, version.artifact.metrics
         self.names = class_keys(self.model.classes)
-        self.features = {feature.name: feature for feature in self.model.features}
         self.known = {each.name: each for each in self.summary.features} if self.summary else {}
         self.ranked = sorted(self.model.features, key=self._usefulness, reverse=True)
         self.drawn = self._drawn_classes()
@@ -48,11 +48,11 @@ class Subject:
 
 def separation(feature: Feature, prior: tuple[float, ...]) -> float:
     """Return the deviation between the classes' means, in deviations within a class."""
-    if not isinstance(feature, Gaussian):
+    if not isinstance(bell := feature.term, Gaussian):
         return 0.0
-    gaps = np.array(feature.theta) - np.dot(prior, feature.theta)
-    return float(np.sqrt(feature.weight * np.dot(prior, gaps**2) / np.dot(prior, feature.var)))
+    gaps = np.array(bell.theta) - np.dot(prior, bell.theta)
+    return float(np.sqrt(bell.weight * np.dot(prior, gaps**2) / np.dot(prior, bell.var)))
 
 
-def title(feature: Feature) -> str:
+def title(feature: Input) -> str:
     return f"{feature.name} ({feature.unit})" if feature.unit else feature.name

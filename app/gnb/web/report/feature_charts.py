@@ -6,11 +6,11 @@ from statistics import NormalDist
 import numpy as np
 
 from gnb.bayes.feature import Floats
+from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.terms.counts import Counts
 from gnb.registry.records import FeatureSummary
-from gnb.web.report import bells
+from gnb.web.bells import Bell
 from gnb.web.report.context import DrawnClass, Subject, title
 from gnb.web.report.figures import (
     GREY,
@@ -30,10 +30,10 @@ MIN_HISTOGRAM_ROWS = 10  # with fewer, each row is a tower of its own
 WHISKER_LEVEL = 0.05
 
 
-def bell_curves(subject: Subject, feature: Gaussian) -> Figure:
-    known = subject.known.get(feature.name)
-    values = _values(subject, feature, known)
-    densities = bells.densities(feature, values)
+def bell_curves(subject: Subject, bell: Bell) -> Figure:
+    known = subject.known.get(bell.input.name)
+    values = _values(subject, bell, known)
+    densities = bell.densities(values)
     traces = [*_histograms(subject, known), _mixture(known, values, densities)] if known else []
     top = densities[[each.at for each in subject.drawn]].max()
     if tallest := max((trace["y"].max() for trace in traces[:-1]), default=0):
@@ -42,7 +42,7 @@ def bell_curves(subject: Subject, feature: Gaussian) -> Figure:
         curve = line(values, densities[each.at].astype(np.float32), each.colour, 2.5)
         filled = {} if known else {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.15)}
         traces.append(curve | filled | {"name": plain(each.name), "hoverinfo": "x+y+name"})
-    x = axis(plain(title(feature)), range=[values[0], values[-1]], showgrid=False)
+    x = axis(plain(title(bell.input)), range=[values[0], values[-1]], showgrid=False)
     return figure(traces, x, axis("density", range=[0, 1.06 * top]))
 
 
@@ -55,10 +55,10 @@ def _bulk(known: FeatureSummary) -> tuple[float, float]:
     return low - (high - low) / 10, high + (high - low) / 10
 
 
-def _values(subject: Subject, feature: Gaussian, known: FeatureSummary | None) -> Floats:
+def _values(subject: Subject, bell: Bell, known: FeatureSummary | None) -> Floats:
     classes = [each.at for each in subject.drawn]
-    low, high = _bulk(known) if known else bells.span(feature, classes)
-    own = (bells.landmarks(feature, at) for at in classes)
+    low, high = _bulk(known) if known else bell.span(classes)
+    own = (bell.landmarks(at) for at in classes)
     narrow = [each for each in own if each.size and np.ptp(each) < (high - low) / 4]
     values = np.unique(np.concatenate([np.linspace(low, high, 100), *narrow]))
     return values[(low <= values) & (values <= high)]
@@ -83,20 +83,20 @@ def _mixture(known: FeatureSummary, values: Floats, densities: Floats) -> Trace:
     return line(values, rows @ densities / max(rows.sum(), 1), GREY, 1.5, "dot")
 
 
-def _quantiles(subject: Subject, feature: Gaussian, of: DrawnClass) -> dict[float, float]:
-    stored = subject.known[feature.name].quantiles
+def _quantiles(subject: Subject, bell: Bell, of: DrawnClass) -> dict[float, float]:
+    stored = subject.known[bell.input.name].quantiles
     if not stored or subject.summary is None:
         return {}
     pairs = zip(subject.summary.levels, stored[of.at], strict=True)
     return {level: value for level, value in pairs if value is not None}
 
 
-def box_plot(subject: Subject, feature: Gaussian) -> Figure | None:
-    quantiles = {each: _quantiles(subject, feature, each) for each in subject.drawn}
+def box_plot(subject: Subject, bell: Bell) -> Figure | None:
+    quantiles = {each: _quantiles(subject, bell, each) for each in subject.drawn}
     boxed = [each for each, points in quantiles.items() if 0.25 in points]
     traces = [_box(place, each, quantiles[each]) for place, each in enumerate(boxed)]
     names = named_axis([each.name for each in boxed])
-    return figure(traces, axis(plain(title(feature))), names) if boxed else None
+    return figure(traces, axis(plain(title(bell.input))), names) if boxed else None
 
 
 def _box(place: int, of: DrawnClass, points: dict[float, float]) -> Trace:
@@ -118,30 +118,32 @@ def _box(place: int, of: DrawnClass, points: dict[float, float]) -> Trace:
     }
 
 
-def quantile_plot(subject: Subject, feature: Gaussian) -> Figure | None:
+def quantile_plot(subject: Subject, bell: Bell) -> Figure | None:
     """Judge the scored value by its unsmoothed deviation, so that only its shape matters."""
     traces = []
     for each in subject.drawn:
-        points = _quantiles(subject, feature, each)
-        if len(points) >= 3 and feature.squares[each.at] > 0:
-            deviation = np.sqrt(feature.squares[each.at] / feature.count[each.at])
-            gaps = feature.transformed(np.array([*points.values()])) - feature.mean[each.at]
+        points = _quantiles(subject, bell, each)
+        if len(points) >= 3 and bell.term.squares[each.at] > 0:
+            deviation = np.sqrt(bell.term.squares[each.at] / bell.term.count[each.at])
+            gaps = bell.input.transformed(np.array([*points.values()])) - bell.term.mean[each.at]
             normal = np.round([NormalDist().inv_cdf(level) for level in points], 2)
             traces.append(dots(normal, (gaps / deviation).round(2), each.name, each.colour))
     diagonal = line([-2.5, 2.5], [-2.5, 2.5], GREY, 1, "dash")
-    observed = axis("transformed, in deviations" if feature.transform else "value, in deviations")
+    observed = axis(
+        "transformed, in deviations" if bell.input.transform else "value, in deviations"
+    )
     return figure([diagonal, *traces], axis("normal quantile"), observed) if traces else None
 
 
-def category_shares(subject: Subject, feature: Categorical) -> Figure:
-    shares = np.array(feature.frequencies)
+def category_shares(subject: Subject, categories: tuple[str, ...], term: Categorical) -> Figure:
+    shares = np.array(term.frequencies)
     shown = np.sort(np.argsort(-np.dot(subject.model.class_prior, shares))[:MAX_CATEGORIES])
-    names = [feature.categories[at] for at in shown]
+    names = [categories[at] for at in shown]
     return _shares(subject, names, shares[:, shown], "share of the class's rows")
 
 
-def count_shares(subject: Subject, features: list[Count]) -> Figure:
-    shares = np.array([feature.frequencies for feature in features]).T
+def count_shares(subject: Subject, term: Counts, features: list[Feature]) -> Figure:
+    shares = np.array([term.frequencies[feature.place] for feature in features]).T
     names = [feature.name for feature in features]
     return _shares(subject, names, shares, "share of all that the class counts")
 

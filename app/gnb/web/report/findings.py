@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.errors import listing
 from gnb.registry.records import Metrics, Summary
+from gnb.web.bells import Bell
 from gnb.web.report.context import Subject
 
 SKEWED, HEAVY_TAILED = 1.0, 3.0
@@ -138,7 +138,7 @@ def _correlated(summary: Summary) -> Finding | None:
 
 
 def _assumptions_hold(subject: Subject, summary: Summary) -> Finding | None:
-    if summary.rows < FEW_ROWS or not any(isinstance(each, Gaussian) for each in subject.ranked):
+    if summary.rows < FEW_ROWS or not any(map(Bell.of, subject.ranked)):
         return None
     text = "No numeric feature is far from normal, or strongly correlated with another."
     return Finding("The assumptions look sound", text, warning=False)

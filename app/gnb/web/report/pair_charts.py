@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Scorer
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import Pair
-from gnb.web.report import bells
+from gnb.web.bells import Bell
 from gnb.web.report.context import DrawnClass, Subject, title
 from gnb.web.report.figures import Figure, Trace, axis, dots, faint, figure, line, plain
 
@@ -22,20 +21,20 @@ HALF, MOST = 1.177, 2.146
 
 
 class Plane(NamedTuple):
-    x: Gaussian
-    y: Gaussian
+    x: Bell
+    y: Bell
     x_span: tuple[float, float]
     y_span: tuple[float, float]
     pair: Pair | None
 
     @property
     def name(self) -> str:
-        return f"{self.y.name} against {self.x.name}"
+        return f"{self.y.input.name} against {self.x.input.name}"
 
 
 def planes(subject: Subject) -> list[Plane]:
     """Return the summary's pairs, or without one, the pairs of the features that separate best."""
-    numbers = {each.name: each for each in subject.ranked if isinstance(each, Gaussian)}
+    numbers = {each.name: bell for each in subject.ranked if (bell := Bell.of(each))}
     if subject.summary:
         return [
             Plane(numbers[p.x], numbers[p.y], _span(p, 0), _span(p, 1), p)
@@ -43,7 +42,7 @@ def planes(subject: Subject) -> list[Plane]:
         ]
     classes = [each.at for each in subject.drawn]
     return [
-        Plane(x, y, bells.span(x, classes), bells.span(y, classes), None)
+        Plane(x, y, x.span(classes), y.span(classes), None)
         for x, y in combinations(list(numbers.values())[:PAIRED_FEATURES], 2)
     ]
 
@@ -61,8 +60,8 @@ def _span(pair: Pair, along: int) -> tuple[float, float]:
 
 
 def _on(plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
-    x = axis(plain(title(plane.x)), range=plane.x_span, showgrid=grid)
-    return figure(traces, x, axis(plain(title(plane.y)), range=plane.y_span, showgrid=grid))
+    x = axis(plain(title(plane.x.input)), range=plane.x_span, showgrid=grid)
+    return figure(traces, x, axis(plain(title(plane.y.input)), range=plane.y_span, showgrid=grid))
 
 
 def radii(subject: Subject) -> tuple[float, ...]:
@@ -121,11 +120,13 @@ def decision_regions(subject: Subject, plane: Plane) -> Figure:
 def _scorer(subject: Subject, plane: Plane) -> Scorer:
     """Score as if all other features were missing, without a grid as wide as the whole model."""
     model = subject.model
-    unmeasured = subject.version.scorer.terms(np.full((len(model.features), 1), np.nan))[..., 0]
-    others = [name not in (plane.x.name, plane.y.name) for name in model.names]
+    nothing = np.full((len(model.inputs), 1), np.nan)
+    unmeasured = subject.version.scorer.contributions(nothing)[..., 0]
+    others = [name not in (plane.x.input.name, plane.y.input.name) for name in model.names]
     bias = model.bias + unmeasured[:, others].sum(axis=1)  # not 0 where gaps are filled in
-    both = tuple(replace(feature, missing_values=()) for feature in (plane.x, plane.y))
-    return Scorer(replace(model, features=both, bias=tuple(bias)))
+    inputs = tuple(replace(bell.input, missing_values=()) for bell in (plane.x, plane.y))
+    terms = replace(plane.x.term, inputs=(0,)), replace(plane.y.term, inputs=(1,))
+    return Scorer(replace(model, inputs=inputs, terms=terms, bias=tuple(bias)))
 
 
 def _region(x: Floats, y: Floats, lead: Floats, of: DrawnClass) -> Trace:

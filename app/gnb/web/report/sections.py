@@ -7,10 +7,10 @@ import numpy as np
 
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
-from gnb.bayes.terms.counts import Count
-from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.terms.counts import Counts
 from gnb.errors import listing
 from gnb.registry.records import Metrics
+from gnb.web.bells import Bell
 from gnb.web.report import feature_charts, pair_charts
 from gnb.web.report.context import Subject
 from gnb.web.report.figures import Figure
@@ -33,31 +33,36 @@ class FeatureSection(NamedTuple):
 
 
 def features(subject: Subject) -> FeatureSection:
-    single = [each for each in subject.ranked if not isinstance(each, Count)][:MAX_FEATURES]
-    counts = [each for each in subject.ranked if isinstance(each, Count)][:MAX_FEATURES]
+    single = [each for each in subject.ranked if not isinstance(each.term, Counts)][:MAX_FEATURES]
+    counts = [each for each in subject.ranked if isinstance(each.term, Counts)][:MAX_FEATURES]
     cards = [Card(each, _charts(subject, each), [*_badges(subject, each)]) for each in single]
-    shares = feature_charts.count_shares(subject, counts) if counts else None
+    group = counts[0].term if counts else None
+    shares = (
+        feature_charts.count_shares(subject, group, counts) if isinstance(group, Counts) else None
+    )
     has_histograms = any("Box plots" in card.charts for card in cards)
     return FeatureSection(cards, shares, len(single) + len(counts), has_histograms)
 
 
-def _charts(subject: Subject, feature: Gaussian | Categorical) -> dict[str, Figure | None]:
-    if isinstance(feature, Categorical):
-        cut = len(feature.categories) > feature_charts.MAX_CATEGORIES
+def _charts(subject: Subject, feature: Feature) -> dict[str, Figure | None]:
+    charts: dict[str, Figure | None] = {}
+    if isinstance(feature.term, Categorical) and (categories := feature.input.categories):
+        cut = len(categories) > feature_charts.MAX_CATEGORIES
         title = "The commonest categories by class" if cut else "Categories by class"
-        return {title: feature_charts.category_shares(subject, feature)}
-    charts: dict[str, Figure | None] = {"Bell curves": feature_charts.bell_curves(subject, feature)}
-    if subject.summary:
-        charts["Box plots"] = feature_charts.box_plot(subject, feature)
-        charts["Normal Q-Q plot"] = feature_charts.quantile_plot(subject, feature)
+        charts[title] = feature_charts.category_shares(subject, categories, feature.term)
+    if bell := Bell.of(feature):
+        charts["Bell curves"] = feature_charts.bell_curves(subject, bell)
+        if subject.summary:
+            charts["Box plots"] = feature_charts.box_plot(subject, bell)
+            charts["Normal Q-Q plot"] = feature_charts.quantile_plot(subject, bell)
     return charts
 
 
-def _badges(subject: Subject, feature: Gaussian | Categorical) -> Iterator[str]:
-    if isinstance(feature, Gaussian) and feature.transform:
-        yield f"Yeo-Johnson, power {feature.transform.power:.2g}"
-    if feature.weight != 1:
-        yield f"weight {feature.weight:.2g}"
+def _badges(subject: Subject, feature: Feature) -> Iterator[str]:
+    if transform := feature.input.transform:
+        yield f"Yeo-Johnson, power {transform.power:.2g}"
+    if feature.term.weight != 1:
+        yield f"weight {feature.term.weight:.2g}"
     if known := subject.known.get(feature.name):
         yield f"{known.solo_accuracy:.0%} right alone"
         if missing := sum(counts[-1] for counts in known.counts):

@@ -1,0 +1,31 @@
+"""A feature that has bell curves, as charts need it: in the user's units."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gnb.bayes.feature import Floats
+from gnb.bayes.inputs import Input
+from gnb.bayes.model import Feature
+from gnb.bayes.terms.gaussian import Gaussian
+
+
+class Bell(NamedTuple):
+    input: Input
+    term: Gaussian
+
+    @classmethod
+    def of(cls, feature: Feature) -> "Bell | None":
+        return cls(feature.input, feature.term) if isinstance(feature.term, Gaussian) else None
+
+    def densities(self, values: Floats) -> Floats:
+        return self.term.densities(self.input, values)
+
+    def landmarks(self, at: int) -> Floats:
+        return self.term.landmarks(self.input, at)
+
+    def span(self, classes: Iterable[int], points: int = 29) -> tuple[float, float]:
+        own = (self.term.landmarks(self.input, at, points) for at in classes)
+        values = np.concatenate([[float(self.input.example)], *own])
+        return float(values.min()), float(values.max())
