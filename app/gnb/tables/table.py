@@ -37,6 +37,7 @@ class Table:
     typed: bool = False  # the format gives each column one type
     remarks_below: list[int] = field(default_factory=list)  # lines that were skipped as prose
     notes: list[str] = field(default_factory=list)
+    index_columns: list[int] = field(default_factory=list)  # what pandas saved of its index
 
     def __post_init__(self) -> None:
         check_width(self.source, len(self.names))
