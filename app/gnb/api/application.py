@@ -26,7 +26,7 @@ from gnb.registry.catalog import Catalog
 from gnb.settings import Settings
 
 PROTOCOLS = [native.PROTOCOL, open_inference.PROTOCOL, kserve_v1.PROTOCOL, mlflow.PROTOCOL]
-FOLD_SECONDS = 0.5
+SUM_SECONDS = 0.5
 
 log = logging.getLogger("gnb")
 
@@ -63,7 +63,7 @@ def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
 
 
 async def _to_gateway(_: Request, failure: Exception) -> Response:
-    """The gateway words every failure, so FastAPI must answer none."""
+    """The gateway formats every error, so FastAPI must answer none."""
     raise failure
 
 
@@ -74,7 +74,7 @@ async def _background_work(routes: FastAPI) -> AsyncIterator[None]:
         asyncio.create_task(
             _every(service.settings.poll_seconds, lambda: asyncio.to_thread(service.refresh))
         ),
-        asyncio.create_task(_every(FOLD_SECONDS, service.monitor.fold)),
+        asyncio.create_task(_every(SUM_SECONDS, service.monitor.sum_counts)),
     ]
     gc.freeze()  # or each full collection would walk every module, in the middle of a request
     try:
@@ -83,7 +83,7 @@ async def _background_work(routes: FastAPI) -> AsyncIterator[None]:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
-        await service.monitor.fold()
+        await service.monitor.sum_counts()
 
 
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:

@@ -60,8 +60,8 @@ class Protocol:
 
     title: str
     description: str
-    owns: Callable[[str], bool]  # whether a failure at this path is this protocol's to word
-    word: Callable[[Refusal], object]  # the JSON body of a failure
+    owns: Callable[[str], bool]  # whether an error at this path takes this protocol's form
+    error_body: Callable[[Refusal], object]  # to be sent as JSON
     error_schema: dict[str, Any]
     endpoints: Sequence[Endpoint]
     router: APIRouter  # its other routes

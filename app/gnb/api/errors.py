@@ -20,7 +20,7 @@ class Problem(TypedDict):
 
 
 class Refusal(HTTPException):
-    """A failure as HTTP knows it. Each protocol words it in its own form."""
+    """A failure as HTTP knows it. Each protocol formats it in its own way."""
 
     def __init__(
         self,

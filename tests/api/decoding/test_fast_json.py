@@ -1,4 +1,4 @@
-"""The quick decoders accept nothing that pydantic would refuse, and give the same numbers."""
+"""The fast decoders accept nothing that pydantic would refuse, and give the same numbers."""
 
 import json
 from functools import cache
@@ -97,11 +97,11 @@ def arrays(draw, names):
 @pytest.mark.parametrize("name", ["iris", "numbered", "birds", "mail"])
 @settings(max_examples=400)
 @given(data=st.data())
-def test_quick_decoding_agrees_with_pydantic(decoders, name, data):
-    decoder, quick = decoders(name)
+def test_fast_decoding_agrees_with_pydantic(decoders, name, data):
+    decoder, fast = decoders(name)
     text, faults = data.draw(arrays(decoder.schemas.names))
 
-    values = quick.decode(text)
+    values = fast.decode(text)
 
     assert faults or values is not None
     if values is not None:

@@ -44,7 +44,7 @@ def test_a_clients_request_id_is_kept_if_it_is_plain(server):
     assert len(id_for("a" * 65)) < 65
 
 
-def test_the_request_log_has_the_facts_and_no_values_or_keys():
+def test_the_request_log_has_its_fields_and_no_values_or_keys():
     with serving(EXAMPLES, request_log=True, api_keys=KEY, log_level="debug") as server:
         server.get(f"/models?key={KEY}", headers={"authorization": f"Bearer wrong-{KEY}"})
         server.headers["x-api-key"] = KEY
@@ -56,8 +56,8 @@ def test_the_request_log_has_the_facts_and_no_values_or_keys():
         line = line_for(
             server, server.post("/model/iris/predict", json={"observation": SECRET_ROW})
         )
-        facts = {"method": "POST", "route": "/model/{reference}/predict", "status": 200}
-        assert facts.items() <= line.items()
+        fields = {"method": "POST", "route": "/model/{reference}/predict", "status": 200}
+        assert fields.items() <= line.items()
         assert {"time", "level", "seconds", "process"} <= line.keys()
         assert {each.get("status") for each in log_lines(server)} >= {200, 401, 404, 422}
         assert all(each.startswith("{") for each in server.log.splitlines()[2:])

@@ -1,4 +1,4 @@
-"""The shortcut past ASGI changes nothing that a client can see."""
+"""The fast path past ASGI changes nothing that a client can see."""
 
 import http.client
 import json

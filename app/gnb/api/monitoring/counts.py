@@ -48,7 +48,7 @@ class Counts(msgspec.Struct):
     load_failures: int
 
 
-class Board:
+class SharedCounts:
     """One file for each worker. A dead worker's stays, so that totals never fall."""
 
     def __init__(self, settings: Settings) -> None:
@@ -57,7 +57,7 @@ class Board:
         self._own = self._written = b""
         self._failing = False
 
-    def post(self, counts: bytes) -> None:
+    def write(self, counts: bytes) -> None:
         self._own = counts
         if self._folder is None or counts == self._written:
             return

@@ -13,7 +13,7 @@ class _JsonLines(logging.Formatter):
             "level": record.levelname.lower(),
             "process": record.process,
             "message": record.getMessage().strip(),
-            **getattr(record, "facts", {}),
+            **getattr(record, "fields", {}),
         }
         if record.exc_info and (failure := record.exc_info[1]):
             line |= {

@@ -11,9 +11,9 @@ import numpy as np
 from gnb.api.monitoring.counts import (
     LATENCY_BOUNDS,
     Block,
-    Board,
     Counts,
     RequestCounts,
+    SharedCounts,
     VersionCounts,
 )
 from gnb.bayes import drift
@@ -33,7 +33,7 @@ _Sample = tuple[Floats, Integers]
 
 
 class _Traffic:
-    """One version's rows since the last fold."""
+    """One version's rows since the counts were last summed."""
 
     def __init__(self, class_total: int, window_rows: int) -> None:
         self.predicted, self.outliers = np.zeros(class_total, dtype=int), 0
@@ -77,11 +77,11 @@ class Monitor:
 
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self._window_rows, self._catalog = settings.drift_window_rows, catalog
-        self._board = Board(settings)
+        self._shared = SharedCounts(settings)
         self._requests: dict[tuple[str, int], RequestCounts] = {}
         self._traffic: dict[Version, _Traffic] = {}
         self._versions: dict[str, VersionCounts] = {}
-        self._folding = asyncio.Lock()
+        self._summing = asyncio.Lock()
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         counts = self._requests.get((route, status))
@@ -99,17 +99,17 @@ class Monitor:
             )
         traffic.add(values, prediction)
 
-    async def fold(self) -> None:
-        """Turn the rows held so far into counts, forget them, and post the counts."""
-        async with self._folding:
+    async def sum_counts(self) -> None:
+        """Turn the rows held so far into counts, forget them, and share the counts."""
+        async with self._summing:
             traffic, self._traffic = self._traffic, {}
-            await asyncio.to_thread(self._fold, traffic, list(self._requests.values()))
+            await asyncio.to_thread(self._sum_counts, traffic, list(self._requests.values()))
 
     async def of_all_workers(self) -> list[Counts]:
-        await self.fold()
-        return await asyncio.to_thread(self._board.read)
+        await self.sum_counts()
+        return await asyncio.to_thread(self._shared.read)
 
-    def _fold(self, traffic: dict[Version, _Traffic], requests: list[RequestCounts]) -> None:
+    def _sum_counts(self, traffic: dict[Version, _Traffic], requests: list[RequestCounts]) -> None:
         for version, rows in traffic.items():
             rows.count()
             counts = self._versions.setdefault(
@@ -127,7 +127,7 @@ class Monitor:
             if not counts.loaded:  # its totals stay, so that they never fall
                 counts.blocks = []
         totals = Counts(requests, list(self._versions.values()), self._catalog.failures)
-        self._board.post(msgspec.json.encode(totals))
+        self._shared.write(msgspec.json.encode(totals))
 
     def _add_block(self, version: Version, counts: VersionCounts, recent: list[_Sample]) -> None:
         if not recent or version.summary is None:

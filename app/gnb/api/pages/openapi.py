@@ -180,12 +180,12 @@ def _with_safe_properties(schema: Document) -> Document:
     properties = schema["properties"]
     uses = Counter(map(_identifier, [*properties, *_RESERVED]))
     safe, patterns = {}, {}
-    for name, facts in properties.items():
+    for name, keywords in properties.items():
         if uses[_identifier(name)] == 1 and name.isprintable():
-            safe[name] = facts
+            safe[name] = keywords
         else:
             escaped = _REGEX_SYNTAX.sub(r"\\\g<0>", name)
-            patterns[f"^{escaped}$"] = facts
+            patterns[f"^{escaped}$"] = keywords
     if not patterns:
         return schema
     return schema | {
@@ -200,8 +200,8 @@ def _with_safe_properties(schema: Document) -> Document:
 def _untitled(schema: Document) -> Document:
     """A property's title only repeats its name, and ReDoc would print it three more times."""
     properties = {
-        name: {key: value for key, value in facts.items() if key != "title"}
-        for name, facts in schema["properties"].items()
+        name: {key: value for key, value in keywords.items() if key != "title"}
+        for name, keywords in schema["properties"].items()
     }
     return schema | {"properties": properties}
 

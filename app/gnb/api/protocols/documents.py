@@ -13,12 +13,12 @@ Schema = dict[str, Any]
 _BINARY = "application/octet-stream"
 
 
-def _typed(*types: str, **facts: Any) -> Schema:
-    return {"type": list(types) if len(types) > 1 else types[0], **facts}
+def _typed(*types: str, **keywords: Any) -> Schema:
+    return {"type": list(types) if len(types) > 1 else types[0], **keywords}
 
 
-def _list(items: Schema, **facts: Any) -> Schema:
-    return _typed("array", items=items, **facts)
+def _list(items: Schema, **keywords: Any) -> Schema:
+    return _typed("array", items=items, **keywords)
 
 
 def _object(required: dict[str, Schema], **optional: Schema) -> Schema:
@@ -29,10 +29,10 @@ def _or_null(schema: Schema) -> Schema:
     return {"anyOf": [schema, _typed("null")]}
 
 
-def _operation(summary: str, body: Schema, reply: Schema, **body_facts: str) -> Schema:
+def _operation(summary: str, body: Schema, reply: Schema, **body_keywords: str) -> Schema:
     return {
         "summary": summary,
-        "requestBody": {"required": True, "content": {JSON: {"schema": body}}, **body_facts},
+        "requestBody": {"required": True, "content": {JSON: {"schema": body}}, **body_keywords},
         "responses": {"200": reply},
     }
 

@@ -60,7 +60,7 @@ PROTOCOL = Protocol(
     title=TITLE,
     description="For clients of KServe's first protocol. A label is an alias.",
     owns=lambda path: path.startswith("/v1/"),
-    word=lambda refusal: {"error": refusal.detail},
+    error_body=lambda refusal: {"error": refusal.detail},
     error_schema=documents.ERROR,
     endpoints=[
         # Those servers read any body as JSON, so their users' `curl -d` names no type.

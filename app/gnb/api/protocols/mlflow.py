@@ -99,7 +99,7 @@ def _write(served: Served, probabilities: bool, prediction: Prediction) -> Reply
     return Reply(to_json({"predictions": answers}), headers=naming(served))
 
 
-def _word(refusal: Refusal) -> dict[str, str]:
+def _error_body(refusal: Refusal) -> dict[str, str]:
     in_the_data = any(len(problem["loc"]) > 1 for problem in refusal.problems)
     usual = "INVALID_PARAMETER_VALUE" if in_the_data else "BAD_REQUEST"
     return {"error_code": ERROR_CODES.get(refusal.status_code, usual), "message": refusal.detail}
@@ -110,7 +110,7 @@ PROTOCOL = Protocol(
     description=f"For clients of `mlflow models serve`. Their base URL is `{BASE}` for labels, "
     f"or `{PROBA_BASE}` for probabilities.",
     owns=lambda path: bool(_OWN_PATH.fullmatch(path)),
-    word=_word,
+    error_body=_error_body,
     error_schema=documents.MLFLOW_ERROR,
     endpoints=[
         Endpoint(

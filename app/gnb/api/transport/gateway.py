@@ -22,7 +22,7 @@ from gnb.api.endpoint import Endpoint, Headers, Protocol, Reply, to_json
 from gnb.api.errors import Refusal, as_refusal
 from gnb.api.service import Service
 from gnb.api.transport.access import Access, Address, key_needed
-from gnb.api.transport.handler import Answerer
+from gnb.api.transport.handler import Handler
 from gnb.bayes.scoring import Prediction
 from gnb.errors import UserError
 
@@ -40,7 +40,7 @@ class Gateway:
     def __init__(self, routes: ASGIApp, service: Service, protocols: Sequence[Protocol]) -> None:
         """The first protocol is our own, and owns every path that no other does."""
         self._routes, self._service, self._protocols = routes, service, protocols
-        self._access, self._answerer = Access(service.settings), Answerer(service)
+        self._access, self._handler = Access(service.settings), Handler(service)
         self._endpoints = [
             (compile_path(e.path)[0], e) for each in protocols for e in each.endpoints
         ]
@@ -69,7 +69,7 @@ class Gateway:
             if endpoint is None:
                 await self._pass_on(scope, receive, send, request_id)
             elif scope["method"] == "POST":
-                reply = await self._answerer.answer(endpoint, params, headers, receive)
+                reply = await self._handler.answer(endpoint, params, headers, receive)
             else:
                 raise Refusal(405, "This route takes POST.", {"allow": "POST"})
         except ClientDisconnect:
@@ -94,14 +94,14 @@ class Gateway:
     ) -> bool:
         """Take a whole, small POST if it is a valid prediction; `send` is then called soon.
 
-        Anything else is declined, and comes again as ASGI, which words every refusal.
+        Anything else is declined, and comes again as ASGI, which formats every error.
         """
         started = perf_counter()
         endpoint, params = self._by_url(url) if len(url) <= MAX_REMEMBERED_URL else (None, {})
         try:
             if endpoint is None or not self._access.admits("POST", server, headers):
                 return False
-            job = self._answerer.job_at_once(endpoint, params, headers, body)
+            job = self._handler.job_at_once(endpoint, params, headers, body)
         except Exception:
             return False
         if job is None:
@@ -118,7 +118,7 @@ class Gateway:
             send(reply.status, _head(reply, request_id), reply.body)
             self._record("POST", endpoint.path, reply.status, started, request_id)
 
-        self._answerer.batcher.submit(job, finish)
+        self._handler.batcher.submit(job, finish)
         return True
 
     def _find_endpoint(self, path: str) -> _Match:
@@ -147,9 +147,10 @@ class Gateway:
         seconds = perf_counter() - started
         self._count_request(route, status, seconds)
         if self._request_log:
-            facts = {"request_id": request_id.decode(), "method": method, "route": route}
+            fields = {"request_id": request_id.decode(), "method": method, "route": route}
             log.info(
-                "request", extra={"facts": facts | {"status": status, "seconds": round(seconds, 6)}}
+                "request",
+                extra={"fields": fields | {"status": status, "seconds": round(seconds, 6)}},
             )
 
     async def _pass_on(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
@@ -168,7 +169,7 @@ class Gateway:
         if len(body) <= REPLY_PART_BYTES:
             return await send({"type": "http.response.body", "body": body})
         # Each part waits for the client to take the last, so a slow one shows in the budget.
-        with self._answerer.budget.holding(len(body)):
+        with self._handler.budget.holding(len(body)):
             for start in range(0, len(body), REPLY_PART_BYTES):
                 part = body[start : start + REPLY_PART_BYTES]
                 await send({"type": "http.response.body", "body": part, "more_body": True})
@@ -180,7 +181,7 @@ class Gateway:
         else:
             known_as = request_id.decode()
             log.error(
-                "unexpected error", exc_info=failure, extra={"facts": {"request_id": known_as}}
+                "unexpected error", exc_info=failure, extra={"fields": {"request_id": known_as}}
             )
             refusal = Refusal(
                 500, f"Internal error. The log has it under the request id {known_as}."
@@ -193,7 +194,7 @@ class Gateway:
             (name.lower().encode(), value.encode())
             for name, value in (refusal.headers or {}).items()
         ]
-        return Reply(to_json(protocol.word(refusal)), status, headers=headers)
+        return Reply(to_json(protocol.error_body(refusal)), status, headers=headers)
 
 
 def _closing_unless_read(

@@ -28,7 +28,7 @@ LOST_BODY = (
 Result = TypeVar("Result")
 
 
-class Answerer:
+class Handler:
     def __init__(self, service: Service) -> None:
         bodies.keep_small_buffers()
         self.budget = bodies.Budget(service.settings)

@@ -18,7 +18,7 @@ from gnb.api.transport.headers import prefers
 from gnb.bayes.explanation import explain
 from gnb.bayes.scoring import Prediction
 
-QUICK_FROM_BYTES = 600
+FAST_JSON_FROM_BYTES = 600
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
 
@@ -83,9 +83,9 @@ def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
 
 
 def _envelope(body: bytes) -> Envelope:
-    """A large batch's observations stay as bytes, for the quick decoders."""
+    """A large batch's observations stay as bytes, for `fast_json`."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    if len(body) >= QUICK_FROM_BYTES and (split := _split_off_rows(body)):
+    if len(body) >= FAST_JSON_FROM_BYTES and (split := _split_off_rows(body)):
         rest, rows = split
         try:
             envelope = _validated(rest)

@@ -96,7 +96,7 @@ PROTOCOL = Protocol(
     title=PREDICTIONS,
     description="For any model, named in the body or in the path.",
     owns=lambda _: True,
-    word=lambda refusal: {"detail": refusal.problems or refusal.detail},
+    error_body=lambda refusal: {"detail": refusal.problems or refusal.detail},
     error_schema=component("Failure"),
     endpoints=[
         _endpoint(action, prefix) for prefix in ("", "/model/{reference}") for action in READERS

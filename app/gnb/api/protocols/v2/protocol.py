@@ -184,7 +184,7 @@ PROTOCOL = Protocol(
     title=TITLE,
     description="For clients of MLServer, KServe and Triton. A version may also be an alias.",
     owns=lambda path: path == "/v2" or path.startswith("/v2/"),
-    word=lambda refusal: {"error": refusal.detail},
+    error_body=lambda refusal: {"error": refusal.detail},
     error_schema=documents.ERROR,
     endpoints=[
         # tritonclient sends no content type.
