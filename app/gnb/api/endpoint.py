@@ -25,6 +25,7 @@ class Call(Struct):
     media_type: str  # in lower case and without parameters; "" if the client gave none
     headers: Mapping[bytes, bytes]
     params: Mapping[str, str]  # the parts of the path
+    request_id: bytes
 
 
 class Reply(Struct):
@@ -40,6 +41,7 @@ class Job(Struct):
     served: "Served"
     values: Floats  # (features, rows)
     write: Callable[[Prediction], Reply]
+    request_id: bytes = b""  # the handler fills it in
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ class Protocol:
     router: APIRouter  # its other routes
     probes: Sequence[str] = ()  # the router's paths that need no key
     statuses: Mapping[int, int] = field(default_factory=dict)  # where it differs from ours
+
+
+def protocol_at(path: str, protocols: Sequence[Protocol]) -> Protocol:
+    """The first protocol is our own, and owns every path that no other does."""
+    return next(each for each in reversed(protocols) if each.owns(path))
 
 
 def to_json(content: object) -> bytes:

@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from gnb.api.decoding.schemas import as_markdown
-from gnb.api.endpoint import JSON, Protocol, to_json
+from gnb.api.endpoint import JSON, Protocol, protocol_at, to_json
 from gnb.api.protocols.native import protocol as native
 from gnb.api.protocols.native import replies, routes
 from gnb.api.protocols.native.predictions import READERS
@@ -95,7 +95,7 @@ class Documents:
             document["security"] = [{name: []} for name in _KEYS]
         ids: set[str] = set()
         for path, operations in document["paths"].items():
-            protocol = next(each for each in reversed(self._protocols) if each.owns(path))
+            protocol = protocol_at(path, self._protocols)
             for method, operation in operations.items():
                 dotted = re.sub(r"[^\w@-]+", ".", f"{method}{path}").rstrip(".")
                 operation["operationId"] = _unique(dotted, ids)

@@ -15,7 +15,7 @@ from gnb.api.server.connection import Connection
 from gnb.api.transport.bodies import SMALL_BYTES, TINY_BYTES
 from gnb.api.transport.gateway import Gateway
 
-_UNUSUAL = frozenset([b"expect", b"origin", b"transfer-encoding"])
+_UNUSUAL = frozenset([b"content-encoding", b"expect", b"origin", b"transfer-encoding"])
 
 
 class FastConnection(Connection):

@@ -4,12 +4,11 @@ import hashlib
 import ipaddress
 import re
 import socket
-from collections.abc import Mapping
 from functools import lru_cache
 
 from gnb.api.endpoint import CSV, JSON
 from gnb.api.errors import Refusal
-from gnb.api.transport.headers import media_type
+from gnb.api.transport.headers import RequestHeaders, media_type
 from gnb.settings import Settings
 
 OPEN_ADVICE = (
@@ -47,7 +46,7 @@ class Access:
         )
         self._check_way_in = lru_cache(maxsize=64)(self._check_address_and_host)
 
-    def admits(self, method: str, server: Address, headers: Mapping[bytes, bytes]) -> bool:
+    def admits(self, method: str, server: Address, headers: RequestHeaders) -> bool:
         """Say whether a request may see model data. Raises if it may see nothing at all."""
         if self._digests:
             return self._has_key(headers)
@@ -56,7 +55,7 @@ class Access:
             self._check_origin(headers)
         return True
 
-    def _has_key(self, headers: Mapping[bytes, bytes]) -> bool:
+    def _has_key(self, headers: RequestHeaders) -> bool:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         keys = (
             token.strip() if scheme.lower() == b"bearer" else b"",
@@ -79,7 +78,7 @@ class Access:
                 "Add the name to GNB_ALLOWED_HOSTS, or set GNB_API_KEYS.",
             )
 
-    def _check_origin(self, headers: Mapping[bytes, bytes]) -> None:
+    def _check_origin(self, headers: RequestHeaders) -> None:
         """A browser asks CORS before it posts JSON or CSV, but not before it posts plain text."""
         origin = headers[b"origin"].decode("latin-1")
         same_origin = (

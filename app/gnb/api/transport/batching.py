@@ -5,62 +5,66 @@ as soon as the loop has read the requests that had already arrived.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec import Struct
 
-from gnb.api.endpoint import Job
-from gnb.api.monitoring.monitor import Monitor
+from gnb.api.endpoint import Job, Reply
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 
-MAX_JOINED_PROBABILITIES = 100_000
+MAX_LOOP_PROBABILITIES = 100_000  # a larger job leaves the event loop, and a larger batch is full
 
-Deliver = Callable[[Prediction | Exception], None]
+Deliver = Callable[[Reply | Exception], None]
 
 
-class _Batch:
-    def __init__(self) -> None:
-        self.jobs: list[tuple[Floats, Deliver]] = []
-        self.rows = 0
+class _Batch(Struct):
+    jobs: list[Job] = []
+    deliveries: list[Deliver] = []
+    rows: int = 0
 
 
 class Batcher:
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
+    def __init__(self, scored: Callable[[Sequence[Job], Floats, Prediction], Prediction]) -> None:
+        self._scored = scored
         self._open: dict[Version, _Batch] = {}
 
     def submit(self, job: Job, deliver: Deliver) -> None:
         """`deliver` is called in the next turn of the loop, and must not raise."""
         version = job.served.version
         batch = self._open.get(version)
-        if batch is None or batch.rows * len(job.served.classes) > MAX_JOINED_PROBABILITIES:
+        if batch is None or batch.rows * len(job.served.classes) > MAX_LOOP_PROBABILITIES:
             batch = self._open[version] = _Batch()
-            asyncio.get_running_loop().call_soon(self._score, version, batch.jobs)
-        batch.jobs.append((job.values, deliver))
+            asyncio.get_running_loop().call_soon(self._score, version, batch.jobs, batch.deliveries)
+        batch.jobs.append(job)
+        batch.deliveries.append(deliver)
         batch.rows += job.values.shape[1]
 
-    async def predict(self, job: Job) -> Prediction:
-        answer: asyncio.Future[Prediction | Exception] = asyncio.get_running_loop().create_future()
-        self.submit(job, lambda outcome: None if answer.done() else answer.set_result(outcome))
-        if isinstance(outcome := await answer, Exception):
+    async def answer(self, job: Job) -> Reply:
+        future: asyncio.Future[Reply | Exception] = asyncio.get_running_loop().create_future()
+        self.submit(job, lambda outcome: None if future.done() else future.set_result(outcome))
+        if isinstance(outcome := await future, Exception):
             raise outcome
         return outcome
 
-    def _score(self, version: Version, batch: list[tuple[Floats, Deliver]]) -> None:
+    def _score(self, version: Version, jobs: list[Job], deliveries: list[Deliver]) -> None:
         self._open.pop(version, None)
+        alone = len(jobs) == 1
         try:
-            values = (
-                np.concatenate([each for each, _ in batch], axis=1) if batch[1:] else batch[0][0]
-            )
-            prediction = version.scorer.predict(values)
-            self._monitor.count_rows(version, values, prediction)
+            values = jobs[0].values if alone else np.concatenate([j.values for j in jobs], axis=1)
+            prediction = self._scored(jobs, values, version.scorer.predict(values))
         except Exception as failure:
-            for _, deliver in batch:
+            for deliver in deliveries:
                 deliver(failure)
             return
         stop = 0
-        for own, deliver in batch:
-            start, stop = stop, stop + own.shape[1]
-            deliver(prediction if own is values else prediction.rows(start, stop))
+        for at, job in enumerate(jobs):
+            start, stop = stop, stop + job.values.shape[1]
+            try:
+                reply = job.write(prediction if alone else prediction.rows(start, stop))
+            except Exception as failure:
+                deliveries[at](failure)
+            else:
+                deliveries[at](reply)

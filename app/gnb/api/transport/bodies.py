@@ -4,14 +4,14 @@ import ctypes
 import io
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from gnb.api.errors import Refusal
-from gnb.api.transport.headers import media_type
+from gnb.api.transport.headers import RequestHeaders, media_type
 from gnb.errors import TooLarge
 from gnb.settings import Settings
 
@@ -20,6 +20,10 @@ SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
 SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
 HUGE_BYTES = 8 << 20  # such a body leaves enough freed memory behind to matter
 INFLATED_STEP_BYTES = 16 << 10
+LOST_BODY = (
+    "The body did not reach the application: uvicorn's default parser drops it from a request "
+    "with an Upgrade header. Run `gnb serve`, or uvicorn with --http h11."
+)
 
 
 class Budget:
@@ -67,7 +71,7 @@ def busy() -> Refusal:
     return Refusal(503, message, {"retry-after": "1"})
 
 
-def check_media_type(headers: Mapping[bytes, bytes], accepted: tuple[str, ...] | None) -> str:
+def check_media_type(headers: RequestHeaders, accepted: tuple[str, ...] | None) -> str:
     given = media_type(headers)
     if accepted is not None and given not in accepted:
         wanted = " or ".join(f"`Content-Type: {each}`" for each in accepted)
@@ -77,19 +81,37 @@ def check_media_type(headers: Mapping[bytes, bytes], accepted: tuple[str, ...] |
     return given
 
 
-async def read_rest(
-    first: bytes, receive: Receive, declared: int, budget: Budget, limit: int
+async def read(receive: Receive, headers: RequestHeaders, budget: Budget, limit: int) -> bytes:
+    declared = int(headers.get(b"content-length", 0))
+    check_length(declared, limit)
+    budget.check(declared)
+    message = await receive()
+    if message.get("more_body"):
+        return await _read_rest(message, receive, declared, budget, limit)
+    body = _part(message)
+    check_length(len(body), limit)
+    if len(body) < declared:
+        raise Refusal(400, LOST_BODY)
+    return body
+
+
+def _part(message: Message) -> bytes:
+    if message["type"] == "http.disconnect":
+        raise ClientDisconnect
+    return bytes(message.get("body", b""))
+
+
+async def _read_rest(
+    first: Message, receive: Receive, declared: int, budget: Budget, limit: int
 ) -> bytes:
     """Read a body that comes in parts. What has arrived counts against the budget meanwhile."""
     body = io.BytesIO()  # it grows in place, where joining parts would hold the body twice
-    size = body.write(first)
+    size = body.write(_part(first))
     budget.held += size
     try:
         while True:
             message = await receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            added = body.write(message.get("body", b""))
+            added = body.write(_part(message))
             size += added
             budget.held += added
             check_length(size, limit)

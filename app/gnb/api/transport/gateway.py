@@ -8,7 +8,7 @@ import itertools
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from time import perf_counter
 from urllib.parse import unquote
@@ -18,27 +18,27 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gnb.api.endpoint import Endpoint, Headers, Protocol, Reply, to_json
+from gnb.api.endpoint import Endpoint, Headers, Protocol, Reply, protocol_at, to_json
 from gnb.api.errors import Refusal, as_refusal
 from gnb.api.service import Service
 from gnb.api.transport.access import Access, Address, key_needed
-from gnb.api.transport.handler import Handler
-from gnb.bayes.scoring import Prediction
+from gnb.api.transport.handler import Handler, Request
+from gnb.api.transport.headers import RequestHeaders
 from gnb.errors import UserError
 
 REPLY_PART_BYTES = 1 << 20
 CLIENT_GONE = 499
-MAX_REMEMBERED_URL = 300
+MAX_CACHED_PATH = 300
 
-_Match = tuple[Endpoint | None, dict[str, str]]
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 
 log = logging.getLogger("gnb")
 
 
 class Gateway:
+    """A request comes by `__call__` or `offer`, which differ only in how its bytes travel."""
+
     def __init__(self, routes: ASGIApp, service: Service, protocols: Sequence[Protocol]) -> None:
-        """The first protocol is our own, and owns every path that no other does."""
         self._routes, self._service, self._protocols = routes, service, protocols
         self._access, self._handler = Access(service.settings), Handler(service)
         self._endpoints = [
@@ -46,112 +46,115 @@ class Gateway:
         ]
         self._open = [compile_path(path)[0] for each in protocols for path in each.probes]
         self._prefix = ("/" + service.settings.root_path.strip("/")).rstrip("/")
-        self._by_url = lru_cache(maxsize=1024)(self._endpoint_at)
-        self._ids = map((os.urandom(6).hex().encode() + b"-%x").__mod__, itertools.count())
-        self._count_request = service.monitor.count_request
+        self._cached_match = lru_cache(maxsize=1024)(self._match)
+        self._id_prefix, self._id_numbers = os.urandom(6).hex().encode(), itertools.count()
         self._request_log = service.settings.request_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._routes(scope, receive, send)
-        started, headers, path = perf_counter(), dict(scope["headers"]), scope["path"]
-        if (prefix := self._prefix or scope.get("root_path")) and path.startswith(prefix + "/"):
-            scope["root_path"], path = prefix, path.removeprefix(prefix)
-        request_id, (endpoint, params) = self._request_id(headers), self._find_endpoint(path)
+        prefix, headers = self._prefix or scope.get("root_path") or "", dict(scope["headers"])
+        request = self._begin(scope["method"], scope["path"], prefix, headers)
+        if request.path != scope["path"]:
+            scope["root_path"] = prefix
         if b"expect" in headers or b"upgrade" in headers:
             receive, send = _closing_unless_read(headers, receive, send)
-        # ASGI allows a list here, which could not be a key.
-        reply, server = None, scope.get("server") and tuple(scope["server"])
+        server = tuple(scope["server"]) if scope.get("server") else None  # a list cannot be a key
+        reply = None
         try:
-            scope["admitted"] = self._access.admits(scope["method"], server, headers)
-            if not scope["admitted"] and (endpoint or not self._is_open(path)):
-                raise key_needed()
-            if endpoint is None:
-                await self._pass_on(scope, receive, send, request_id)
-            elif scope["method"] == "POST":
-                reply = await self._handler.answer(endpoint, params, headers, receive)
+            scope["admitted"] = self._admit(request, server)
+            if request.endpoint:
+                reply = await self._handler.answer(request.endpoint, request, receive)
             else:
-                raise Refusal(405, "This route takes POST.", {"allow": "POST"})
+                await self._pass_on(scope, receive, send, request.id)
         except ClientDisconnect:
             reply = Reply(b"", CLIENT_GONE)
         except Exception as failure:
-            reply = self._failure(failure, path, request_id)
+            reply = self._error_reply(request, failure)
         if reply is not None and "status" not in scope:
             scope["status"] = reply.status
-            await self._send(reply, request_id, send)
-        route = endpoint.path if endpoint else getattr(scope.get("route"), "path", "other")
-        return self._record(
-            scope["method"], route, scope.get("status", CLIENT_GONE), started, request_id
-        )
+            await self._send(reply, request.id, send)
+        return self._record(request, scope.get("status", CLIENT_GONE), scope.get("route"))
 
     def offer(
         self,
         url: bytes,
-        headers: Mapping[bytes, bytes],
+        headers: RequestHeaders,
         body: bytes,
         server: Address,
         send: Callable[[int, Headers, bytes], None],
     ) -> bool:
         """Take a whole, small POST if it is a valid prediction; `send` is then called soon.
 
-        Anything else is declined, and comes again as ASGI, which formats every error.
+        Anything else is declined, and comes again as ASGI.
         """
-        started = perf_counter()
-        endpoint, params = self._by_url(url) if len(url) <= MAX_REMEMBERED_URL else (None, {})
+        path = unquote(url.partition(b"?")[0].decode("latin-1"))
+        request = self._begin("POST", path, self._prefix, headers)
+        if request.endpoint is None:
+            return False
+
+        def finish(outcome: Reply | Exception) -> None:
+            reply = outcome if isinstance(outcome, Reply) else self._error_reply(request, outcome)
+            send(reply.status, _head(reply, request.id), reply.body)
+            self._record(request, reply.status)
+
         try:
-            if endpoint is None or not self._access.admits("POST", server, headers):
-                return False
-            job = self._handler.job_at_once(endpoint, params, headers, body)
+            self._admit(request, server)
+            return self._handler.offer(request.endpoint, request, body, finish)
         except Exception:
             return False
-        if job is None:
-            return False
 
-        def finish(outcome: Prediction | Exception) -> None:
-            request_id = self._request_id(headers)
-            try:
-                if isinstance(outcome, Exception):
-                    raise outcome
-                reply = job.write(outcome)
-            except Exception as failure:
-                reply = self._failure(failure, endpoint.path, request_id)
-            send(reply.status, _head(reply, request_id), reply.body)
-            self._record("POST", endpoint.path, reply.status, started, request_id)
+    def _begin(self, method: str, path: str, prefix: str, headers: RequestHeaders) -> Request:
+        request_id = headers.get(b"x-request-id")
+        if not request_id or not _REQUEST_ID.fullmatch(request_id):
+            request_id = b"%b-%x" % (self._id_prefix, next(self._id_numbers))
+        match = self._cached_match if len(path) <= MAX_CACHED_PATH else self._match
+        path, endpoint, params = match(path, prefix)
+        return Request(request_id, perf_counter(), method, headers, path, endpoint, params)
 
-        self._handler.batcher.submit(job, finish)
-        return True
-
-    def _find_endpoint(self, path: str) -> _Match:
+    def _match(self, path: str, prefix: str) -> tuple[str, Endpoint | None, dict[str, str]]:
+        if path.startswith(prefix + "/"):
+            path = path.removeprefix(prefix)
         for pattern, endpoint in self._endpoints:
             if found := pattern.match(path):
-                return endpoint, found.groupdict()
-        return None, {}
+                return path, endpoint, found.groupdict()
+        return path, None, {}
 
-    def _endpoint_at(self, url: bytes) -> _Match:
-        path = unquote(url.partition(b"?")[0].decode("latin-1"))
-        return self._find_endpoint(
-            path.removeprefix(self._prefix) if path.startswith(self._prefix + "/") else path
-        )
+    def _admit(self, request: Request, server: Address) -> bool:
+        """Say whether a request may see model data. Raises unless it may go on."""
+        if not self._access.admits(request.method, server, request.headers):
+            if request.endpoint or not any(each.match(request.path) for each in self._open):
+                raise key_needed()
+            return False
+        if request.endpoint and request.method != "POST":
+            raise Refusal(405, "This route takes POST.", {"allow": "POST"})
+        return True
 
-    def _is_open(self, path: str) -> bool:
-        return any(pattern.match(path) for pattern in self._open)
+    def _error_reply(self, request: Request, failure: Exception) -> Reply:
+        if isinstance(failure, UserError | HTTPException):
+            refusal = as_refusal(failure)
+        else:
+            fields = {"request_id": request.id.decode()}
+            log.error("unexpected error", exc_info=failure, extra={"fields": fields})
+            message = f"Internal error. The log has it under the request id {request.id.decode()}."
+            refusal = Refusal(500, message)
+        # Its frames may hold a large body, in a cycle that only the collector would free.
+        failure.__traceback__ = None
+        protocol = protocol_at(request.path, self._protocols)
+        status = protocol.statuses.get(refusal.status_code, refusal.status_code)
+        given = refusal.headers or {}
+        headers = [(name.lower().encode(), value.encode()) for name, value in given.items()]
+        return Reply(to_json(protocol.error_body(refusal)), status, headers=headers)
 
-    def _request_id(self, headers: Mapping[bytes, bytes]) -> bytes:
-        given = headers.get(b"x-request-id")
-        return given if given and _REQUEST_ID.fullmatch(given) else next(self._ids)
-
-    def _record(
-        self, method: str, route: str, status: int, started: float, request_id: bytes
-    ) -> None:
-        """`route` is a pattern, never a path: nothing that a client types may become a label."""
-        seconds = perf_counter() - started
-        self._count_request(route, status, seconds)
+    def _record(self, request: Request, status: int, fastapi_route: object = None) -> None:
+        seconds = perf_counter() - request.started
+        # A pattern, never the path: nothing that a client types may become a label.
+        route = getattr(request.endpoint or fastapi_route, "path", "other")
+        self._service.monitor.count_request(route, status, seconds)
         if self._request_log:
-            fields = {"request_id": request_id.decode(), "method": method, "route": route}
-            log.info(
-                "request",
-                extra={"fields": fields | {"status": status, "seconds": round(seconds, 6)}},
-            )
+            fields = {"request_id": request.id.decode(), "method": request.method, "route": route}
+            outcome = {"status": status, "seconds": round(seconds, 6)}
+            log.info("request", extra={"fields": fields | outcome})
 
     async def _pass_on(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
         async def send_with_id(message: Message) -> None:
@@ -175,30 +178,9 @@ class Gateway:
                 await send({"type": "http.response.body", "body": part, "more_body": True})
             return await send({"type": "http.response.body"})
 
-    def _failure(self, failure: Exception, path: str, request_id: bytes) -> Reply:
-        if isinstance(failure, UserError | HTTPException):
-            refusal = as_refusal(failure)
-        else:
-            known_as = request_id.decode()
-            log.error(
-                "unexpected error", exc_info=failure, extra={"fields": {"request_id": known_as}}
-            )
-            refusal = Refusal(
-                500, f"Internal error. The log has it under the request id {known_as}."
-            )
-        # Its frames may hold a large body, in a cycle that only the collector would free.
-        failure.__traceback__ = None
-        protocol = next(each for each in reversed(self._protocols) if each.owns(path))
-        status = protocol.statuses.get(refusal.status_code, refusal.status_code)
-        headers = [
-            (name.lower().encode(), value.encode())
-            for name, value in (refusal.headers or {}).items()
-        ]
-        return Reply(to_json(protocol.error_body(refusal)), status, headers=headers)
-
 
 def _closing_unless_read(
-    headers: Mapping[bytes, bytes], receive: Receive, send: Send
+    headers: RequestHeaders, receive: Receive, send: Send
 ) -> tuple[Receive, Send]:
     """Close the connection after a reply that went before any of the body came.
 

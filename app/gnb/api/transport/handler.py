@@ -1,31 +1,42 @@
-"""The one prediction handler: read the body, validate, score, write."""
+"""The one prediction handler: inflate, read, score and write, and where that work runs.
+
+Small jobs run on the event loop, and are scored in batches. Slow ones, such as CSV, run in threads.
+Large ones queue for one thread, which bounds their memory and leaves the event loop free.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TypeVar
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 
+from msgspec import Struct
 from msgspec.structs import replace
-from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
 from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply
-from gnb.api.errors import Refusal
 from gnb.api.service import Service
 from gnb.api.transport import bodies
-from gnb.api.transport.batching import Batcher
-from gnb.api.transport.headers import is_compressed
+from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
+from gnb.api.transport.headers import RequestHeaders, is_compressed
+from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
 
-MAX_INLINE_PROBABILITIES = 100_000
-LOST_BODY = (
-    "The body did not reach the application: uvicorn's default parser drops it from a request "
-    "with an Upgrade header. Run `gnb serve`, or uvicorn with --http h11."
-)
 
-Result = TypeVar("Result")
+class Request(Struct):
+    """What the gateway knows of a request before its body."""
+
+    id: bytes
+    started: float
+    method: str
+    headers: RequestHeaders
+    path: str  # without the server's prefix
+    endpoint: Endpoint | None  # None unless it is a prediction
+    params: Mapping[str, str]
+
+
+class _TurnedOutLarge(Exception):
+    """A small body holds a large job, which starts again in the queue, where only bodies wait."""
 
 
 class Handler:
@@ -33,84 +44,81 @@ class Handler:
         bodies.keep_small_buffers()
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
-        self.batcher = Batcher(service.monitor)
-        # Large jobs run one at a time, which bounds their memory and leaves the event loop free.
-        self._large_jobs = ThreadPoolExecutor(1, "large-jobs")
-        self._slow_jobs = ThreadPoolExecutor(2, "slow-jobs")
+        self._batcher = Batcher(self._scored)
+        self._slow_threads = ThreadPoolExecutor(2, "slow-jobs")
+        self._large_thread = ThreadPoolExecutor(1, "large-jobs")
         self._large_turn = asyncio.Lock()
         # A refusal should reach the client before its connection is dropped for taking too long.
         self._queue_seconds = service.settings.client_timeout_seconds / 2
 
-    async def answer(
-        self,
-        endpoint: Endpoint,
-        params: Mapping[str, str],
-        headers: Mapping[bytes, bytes],
-        receive: Receive,
-    ) -> Reply:
-        media_type = bodies.check_media_type(headers, endpoint.media_types)
-        declared = int(headers.get(b"content-length", 0))
-        bodies.check_length(declared, self._limit)
-        if declared > bodies.TINY_BYTES:
-            self.budget.check(declared)
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        body = message.get("body", b"")
-        if message.get("more_body"):
-            body = await bodies.read_rest(body, receive, declared, self.budget, self._limit)
-        elif len(body) > declared:
-            bodies.check_length(len(body), self._limit)
-        elif len(body) < declared:
-            raise Refusal(400, LOST_BODY)
-        call = Call(body, media_type, headers, params)
-        if len(body) > bodies.SMALL_BYTES:
-            return await self._large(endpoint, call)
-        if b"content-encoding" in headers:
+    async def answer(self, endpoint: Endpoint, request: Request, receive: Receive) -> Reply:
+        media_type = bodies.check_media_type(request.headers, endpoint.media_types)
+        body = await bodies.read(receive, request.headers, self.budget, self._limit)
+        call = Call(body, media_type, request.headers, request.params, request.id)
+        threads = self._threads_for(endpoint, call)
+        try:
+            if threads is None:
+                return await self._batcher.answer(self._read(endpoint, call, large=False))
+            return await self._in_threads(threads, endpoint, call)
+        except _TurnedOutLarge:
+            pass  # leave this block first, since the traceback holds the job
+        return await self._in_threads(self._large_thread, endpoint, call)
+
+    def offer(self, endpoint: Endpoint, request: Request, body: bytes, deliver: Deliver) -> bool:
+        """Answer with no task, if the event loop can. If this declines or raises, use `answer`."""
+        media_type = bodies.check_media_type(request.headers, endpoint.media_types)
+        call = Call(body, media_type, request.headers, request.params, request.id)
+        if len(body) > self._limit or self._threads_for(endpoint, call):
+            return False
+        self._batcher.submit(self._read(endpoint, call, large=False), deliver)
+        return True
+
+    def _threads_for(self, endpoint: Endpoint, call: Call) -> ThreadPoolExecutor | None:
+        """None stands for the event loop."""
+        if len(call.body) > bodies.SMALL_BYTES:
+            return self._large_thread
+        return self._slow_threads if endpoint.slow or call.media_type == CSV else None
+
+    def _read(self, endpoint: Endpoint, call: Call, *, large: bool) -> Job:
+        if b"content-encoding" in call.headers and is_compressed(call.headers):
+            limit = self._limit if large else min(self._limit, bodies.SMALL_BYTES)
             try:
-                call = _inflated(call, min(bodies.SMALL_BYTES, self._limit))
+                call = replace(call, body=bodies.inflated(call.body, limit))
             except TooLarge:
-                return await self._large(endpoint, call)
-        if endpoint.slow or media_type == CSV:
-            with self.budget.holding(len(call.body)):
-                job = await _run(self._slow_jobs, endpoint.read, self._service, call)
-        else:
-            job = endpoint.read(self._service, call)
-        if _has_a_large_reply(job):
-            del job  # only the body, which is small, should wait in the queue
-            return await self._large(endpoint, call)
-        prediction = await self.batcher.predict(job)
-        if endpoint.slow or media_type == CSV:
-            return await _run(self._slow_jobs, job.write, prediction)
-        return job.write(prediction)
+                if large:
+                    raise
+                raise _TurnedOutLarge from None
+        if huge := len(call.body) > bodies.HUGE_BYTES:
+            bodies.release_freed_memory()
+        job = endpoint.read(self._service, call)
+        if huge:
+            bodies.release_freed_memory()
+        if not large and job.values.shape[1] * len(job.served.classes) > MAX_LOOP_PROBABILITIES:
+            raise _TurnedOutLarge
+        job.request_id = call.request_id
+        return job
 
-    def job_at_once(
-        self,
-        endpoint: Endpoint,
-        params: Mapping[str, str],
-        headers: Mapping[bytes, bytes],
-        body: bytes,
-    ) -> Job | None:
-        """Read a small body that has all arrived, unless it needs a thread."""
-        media_type = bodies.check_media_type(headers, endpoint.media_types)
-        if (
-            endpoint.slow
-            or media_type == CSV
-            or b"content-encoding" in headers
-            or len(body) > self._limit
-        ):
-            return None
-        job = endpoint.read(self._service, Call(body, media_type, headers, params))
-        return None if _has_a_large_reply(job) else job
+    def _scored(self, jobs: Sequence[Job], values: Floats, prediction: Prediction) -> Prediction:
+        """Every scored job passes here, on the event loop. Replies are written from the result.
 
-    async def _large(self, endpoint: Endpoint, call: Call) -> Reply:
+        The jobs are of one version, and their rows follow each other in `values` and `prediction`.
+        """
+        self._service.monitor.count_rows(jobs[0].served.version, values, prediction)
+        return prediction
+
+    async def _in_threads(
+        self, threads: ThreadPoolExecutor, endpoint: Endpoint, call: Call
+    ) -> Reply:
+        large, run = threads is self._large_thread, asyncio.get_running_loop().run_in_executor
+
+        def read_and_score() -> tuple[Job, Prediction]:
+            job = self._read(endpoint, call, large=large)
+            return job, job.served.version.scorer.predict(job.values)
+
         with self.budget.holding(len(call.body)):
-            async with self._turn():
-                job, prediction, reply = await _run(
-                    self._large_jobs, self._whole_job, endpoint, call
-                )
-        self._service.monitor.count_rows(job.served.version, job.values, prediction)
-        return reply
+            async with self._turn() if large else nullcontext():
+                job, prediction = await run(threads, read_and_score)
+                return await run(threads, job.write, self._scored([job], job.values, prediction))
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -124,28 +132,3 @@ class Handler:
             except TimeoutError:
                 raise bodies.busy() from None
             yield
-
-    def _whole_job(self, endpoint: Endpoint, call: Call) -> tuple[Job, Prediction, Reply]:
-        call = _inflated(call, self._limit)
-        if huge := len(call.body) > bodies.HUGE_BYTES:
-            bodies.release_freed_memory()
-        job = endpoint.read(self._service, call)
-        if huge:
-            bodies.release_freed_memory()
-        prediction = job.served.version.scorer.predict(job.values)
-        return job, prediction, job.write(prediction)
-
-
-def _has_a_large_reply(job: Job) -> bool:
-    return int(job.values.shape[1]) * len(job.served.classes) > MAX_INLINE_PROBABILITIES
-
-
-def _inflated(call: Call, limit: int) -> Call:
-    if not is_compressed(call.headers):
-        return call
-    headers = {name: value for name, value in call.headers.items() if name != b"content-encoding"}
-    return replace(call, body=bodies.inflated(call.body, limit), headers=headers)
-
-
-async def _run(threads: ThreadPoolExecutor, work: Callable[..., Result], *given: object) -> Result:
-    return await asyncio.get_running_loop().run_in_executor(threads, work, *given)

@@ -53,7 +53,7 @@ def charset(headers: RequestHeaders) -> str | None:
 def is_compressed(headers: RequestHeaders) -> bool:
     names = [item.name for item in _header(headers, b"content-encoding")]
     applied = [name for name in names if name not in ("", "identity")]
-    if applied[1:] or (applied and applied[0] not in COMPRESSIONS):
+    if len(applied) > 1 or (applied and applied[0] not in COMPRESSIONS):
         raise Refusal(415, "That Content-Encoding is not supported. Send gzip, deflate or none.")
     return bool(applied)
 
