@@ -8,7 +8,7 @@ from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame
 from gnb.api.endpoint import Call, Endpoint, Job, Protocol, Reply, json_response, to_json
 from gnb.api.errors import Refusal
-from gnb.api.protocols import documents
+from gnb.api.protocols import openapi
 from gnb.api.protocols.references import naming, reference_in
 from gnb.api.protocols.v2.protocol import ModelReady, model_ready
 from gnb.api.service import CurrentService, Service
@@ -61,14 +61,14 @@ PROTOCOL = Protocol(
     description="For clients of KServe's first protocol. A label is an alias.",
     owns=lambda path: path.startswith("/v1/"),
     error_body=lambda refusal: {"error": refusal.detail},
-    error_schema=documents.ERROR,
+    error_schema=openapi.ERROR,
     endpoints=[
         # Those servers read any body as JSON, so their users' `curl -d` names no type.
         Endpoint(
             f"{path}:predict",
             read_instances,
-            documents.PREDICT | {"tags": [TITLE]},
-            documents.instance_examples,
+            openapi.PREDICT | {"tags": [TITLE]},
+            openapi.instance_examples,
             None,
         )
         for path in (MODEL, MODEL + "/versions/{version}", MODEL + "/labels/{label}")

@@ -14,7 +14,7 @@ from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame, read_split
 from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Job, Protocol, Reply, to_json
 from gnb.api.errors import Refusal
-from gnb.api.protocols import documents
+from gnb.api.protocols import openapi
 from gnb.api.protocols.native.routes import Reference
 from gnb.api.protocols.references import if_ready, naming
 from gnb.api.service import CurrentService, Served, Service
@@ -111,16 +111,16 @@ PROTOCOL = Protocol(
     f"or `{PROBA_BASE}` for probabilities.",
     owns=lambda path: bool(_OWN_PATH.fullmatch(path)),
     error_body=_error_body,
-    error_schema=documents.MLFLOW_ERROR,
+    error_schema=openapi.MLFLOW_ERROR,
     endpoints=[
         Endpoint(
             f"{base}/invocations",
             partial(read_invocation, probabilities=base == PROBA_BASE),
             operation | {"tags": [TITLE]},
-            documents.frame_examples,
+            openapi.frame_examples,
             (JSON, CSV),
         )
-        for base, operation in ((BASE, documents.INVOKE), (PROBA_BASE, documents.INVOKE_PROBA))
+        for base, operation in ((BASE, openapi.INVOKE), (PROBA_BASE, openapi.INVOKE_PROBA))
     ],
     router=router,
     probes=PROBES,

@@ -11,7 +11,7 @@ from gnb import __version__
 from gnb.api.decoding import json_text
 from gnb.api.endpoint import JSON, Endpoint, Protocol, json_response, to_json
 from gnb.api.errors import Refusal
-from gnb.api.protocols import documents
+from gnb.api.protocols import openapi
 from gnb.api.protocols.native import routes
 from gnb.api.protocols.references import if_ready, naming, reference_in
 from gnb.api.protocols.v2.inference import read_inference
@@ -94,7 +94,7 @@ async def ready(service: CurrentService) -> Response:
     VERSION + "/ready",
     response_model=ModelReady,
     summary="Can this version be served?",
-    openapi_extra=documents.in_path("version"),
+    openapi_extra=openapi.in_path("version"),
 )
 @router.get(MODEL + "/ready", response_model=ModelReady, summary="Can this model be served?")
 async def model_ready(name: str, service: CurrentService, request: Request) -> Response:
@@ -105,7 +105,7 @@ async def model_ready(name: str, service: CurrentService, request: Request) -> R
     VERSION,
     response_model=ModelMetadata,
     summary="Describe a version's tensors",
-    openapi_extra=documents.in_path("version"),
+    openapi_extra=openapi.in_path("version"),
 )
 @router.get(MODEL, response_model=ModelMetadata, summary="Describe a model's tensors")
 def model_metadata(name: str, service: CurrentService, request: Request) -> Response:
@@ -120,7 +120,7 @@ def model_metadata(name: str, service: CurrentService, request: Request) -> Resp
     "/v2/repository/index",
     response_model=list[IndexEntry],
     summary="List every version",
-    openapi_extra={"requestBody": {"content": {JSON: documents.INDEX}}},
+    openapi_extra={"requestBody": {"content": {JSON: openapi.INDEX}}},
 )
 async def index(service: CurrentService, request: Request) -> Response:
     body = b""
@@ -185,14 +185,14 @@ PROTOCOL = Protocol(
     description="For clients of MLServer, KServe and Triton. A version may also be an alias.",
     owns=lambda path: path == "/v2" or path.startswith("/v2/"),
     error_body=lambda refusal: {"error": refusal.detail},
-    error_schema=documents.ERROR,
+    error_schema=openapi.ERROR,
     endpoints=[
         # tritonclient sends no content type.
         Endpoint(
             f"{path}/infer",
             read_inference,
-            documents.INFER | {"tags": [TITLE]},
-            documents.tensor_examples,
+            openapi.INFER | {"tags": [TITLE]},
+            openapi.tensor_examples,
             None,
         )
         for path in (MODEL, VERSION)
