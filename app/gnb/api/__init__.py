@@ -1,1 +1,1 @@
-"""HTTP. `gateway` is the way in; docs/architecture.md follows a request from there."""
+"""HTTP. `transport.gateway` is the way in; docs/architecture.md follows a request from there."""

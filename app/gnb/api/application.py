@@ -13,19 +13,20 @@ from starlette.types import ASGIApp
 
 from gnb import __version__
 from gnb.api.monitoring import logs
-from gnb.api.pages import routes as pages
+from gnb.api.pages import routes
 from gnb.api.pages.openapi import Documents
-from gnb.api.protocols import kserve_v1, mlflow
-from gnb.api.protocols.native import protocol as native
+from gnb.api.protocols.kserve_v1 import KSERVE_V1
+from gnb.api.protocols.mlflow import MLFLOW
+from gnb.api.protocols.native.protocol import NATIVE
 from gnb.api.protocols.references import VERSION_HEADER
-from gnb.api.protocols.v2 import protocol as open_inference
 from gnb.api.protocols.v2.binary import JSON_LENGTH
+from gnb.api.protocols.v2.protocol import OPEN_INFERENCE
 from gnb.api.service import Service
 from gnb.api.transport.gateway import Gateway
 from gnb.registry.catalog import Catalog
 from gnb.settings import Settings
 
-PROTOCOLS = [native.PROTOCOL, open_inference.PROTOCOL, kserve_v1.PROTOCOL, mlflow.PROTOCOL]
+PROTOCOLS = [NATIVE, OPEN_INFERENCE, KSERVE_V1, MLFLOW]
 SUM_SECONDS = 0.5
 
 log = logging.getLogger("gnb")
@@ -38,7 +39,7 @@ def create_app(settings: Settings) -> ASGIApp:
 def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gateway:
     logs.configure("gnb", settings.log_level)
     service = Service(settings, catalog or Catalog(settings.registry))
-    routes = FastAPI(
+    app = FastAPI(
         title="gnb-service",
         version=__version__,
         description="Gaussian Naive Bayes models. `null` means that a value was not measured.",
@@ -48,11 +49,11 @@ def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gatewa
         exception_handlers={HTTPException: _to_gateway, Exception: _to_gateway},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    for router in (*(protocol.router for protocol in PROTOCOLS), pages.router):
-        routes.include_router(router)
-    routes.state.service = service
-    routes.state.documents = Documents(routes, service, PROTOCOLS)
-    return Gateway(routes, service, PROTOCOLS)
+    for router in (*(protocol.router for protocol in PROTOCOLS), routes.router):
+        app.include_router(router)
+    app.state.service = service
+    app.state.documents = Documents(app, service, PROTOCOLS)
+    return Gateway(app, service, PROTOCOLS)
 
 
 def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
@@ -68,8 +69,8 @@ async def _to_gateway(_: Request, failure: Exception) -> Response:
 
 
 @asynccontextmanager
-async def _background_work(routes: FastAPI) -> AsyncIterator[None]:
-    service: Service = routes.state.service
+async def _background_work(app: FastAPI) -> AsyncIterator[None]:
+    service: Service = app.state.service
     tasks = [
         asyncio.create_task(
             _every(service.settings.poll_seconds, lambda: asyncio.to_thread(service.refresh))

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 from fastapi import APIRouter, Response
 from msgspec import Struct
 
 from gnb.api.errors import Refusal
+from gnb.api.service import Served, Service
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Prediction
-
-if TYPE_CHECKING:
-    from gnb.api.service import Served, Service
 
 JSON, CSV = "application/json", "text/csv"
 
@@ -38,7 +36,7 @@ class Reply(Struct):
 class Job(Struct):
     """Valid observations that wait to be scored."""
 
-    served: "Served"
+    served: Served
     values: Floats  # (features, rows)
     write: Callable[[Prediction], Reply]
     request_id: bytes = b""  # the handler fills it in
@@ -49,7 +47,7 @@ class Endpoint:
     """A POST route that predicts. `read` may run in a thread, and raises to refuse."""
 
     path: str
-    read: Callable[["Service", Call], Job]
+    read: Callable[[Service, Call], Job]
     operation: dict[str, Any]  # for the OpenAPI document
     examples: Callable[[dict[str, Any]], dict[str, object]]  # named bodies, of one observation
     media_types: tuple[str, ...] | None = (JSON,)  # None takes any
@@ -64,9 +62,10 @@ class Protocol:
     description: str
     owns: Callable[[str], bool]  # whether an error at this path takes this protocol's form
     error_body: Callable[[Refusal], object]  # to be sent as JSON
-    error_schema: dict[str, Any]
+    error_type: type  # that body's TypedDict
     endpoints: Sequence[Endpoint]
     router: APIRouter  # its other routes
+    reply_types: Sequence[type] = ()  # the TypedDicts that its endpoints' operations refer to
     probes: Sequence[str] = ()  # the router's paths that need no key
     statuses: Mapping[int, int] = field(default_factory=dict)  # where it differs from ours
 

@@ -7,6 +7,7 @@ import numpy as np
 from fastapi import Depends, Request
 
 from gnb.api.decoding.decoder import Decoder
+from gnb.api.errors import Refusal
 from gnb.api.monitoring.monitor import Monitor
 from gnb.bayes.explanation import class_keys
 from gnb.registry.catalog import Catalog
@@ -40,6 +41,10 @@ class Service:
         return self._served.get(version) or self._served.setdefault(
             version, Served(version, self.settings)
         )
+
+    def check_ready(self) -> None:
+        if not self.catalog.ready():
+            raise Refusal(503, "No model can be served. /models and `gnb list` say why.")
 
     def refresh(self) -> None:
         self.catalog.refresh()

@@ -64,10 +64,16 @@ def read_cells(decoder: Decoder, feature: int, text: bytes, loc: Location) -> Ce
     decoder.check_size(commas + 1)
     # A category is matched by its spelling, which a float could change.
     if feature not in decoder.schemas.codes:
-        numbers = flat_numbers(text, (b"[%b]" % (b"," * commas)).__eq__)
+        numbers = read_flat(text, commas + 1)
         if numbers is not None:
             return numbers
     return list(map(_unwrapped, json_text.parse(_CELLS, text, loc)))
+
+
+def read_flat(text: bytes, size: int) -> Floats | None:
+    """Read an array if it is flat and holds just so many numbers or nulls."""
+    wanted = b"[" + b"," * (size - 1) + b"]"
+    return flat_numbers(text, lambda skeleton: skeleton == wanted)
 
 
 def _read_columns(decoder: Decoder, text: bytes, loc: Location, extras: bool) -> Floats:

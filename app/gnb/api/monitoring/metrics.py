@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -13,9 +14,9 @@ from prometheus_client.registry import Collector
 
 from gnb.api.monitoring.counts import LATENCY_BOUNDS, Counts
 from gnb.api.monitoring.drift import drift_report
-from gnb.api.service import Service
 from gnb.bayes.explanation import class_keys
 from gnb.errors import UserError
+from gnb.registry.catalog import Catalog
 from gnb.registry.reference import Reference
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -28,9 +29,9 @@ _DRIFT = {
 }
 
 
-def exposition(service: Service, workers: list[Counts]) -> bytes:
+def exposition(catalog: Catalog, workers: list[Counts], window_rows: int) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Collector(service, workers))
+    registry.register(_Collector(catalog, workers, window_rows))
     return generate_latest(registry)
 
 
@@ -43,9 +44,12 @@ def _family(
     return family  # type: ignore[no-any-return]
 
 
+_counter, _gauge = partial(_family, CounterMetricFamily), partial(_family, GaugeMetricFamily)
+
+
 class _Collector(Collector):
-    def __init__(self, service: Service, workers: list[Counts]) -> None:
-        self._service, self._workers = service, workers
+    def __init__(self, catalog: Catalog, workers: list[Counts], window_rows: int) -> None:
+        self._catalog, self._workers, self._window_rows = catalog, workers, window_rows
         self._versions = [counts for worker in workers for counts in worker.versions]
 
     def collect(self) -> Iterator[Metric]:
@@ -55,7 +59,7 @@ class _Collector(Collector):
     def _rows(self) -> Iterator[Metric]:
         predictions: Counter[Any] = Counter()
         outliers: Counter[Any] = Counter()
-        for version in self._service.catalog.loaded():  # a series that starts at 0 has a first rise
+        for version in self._catalog.loaded():  # a series that starts at 0 has a first rise
             outliers[version.name, version.number] = 0
             for key in class_keys(version.artifact.model.classes):
                 predictions[version.name, version.number, key] = 0
@@ -64,16 +68,8 @@ class _Collector(Collector):
             predictions.update(
                 {(counts.model, counts.version, k): n for k, n in counts.predictions.items()}
             )
-        yield _family(
-            CounterMetricFamily,
-            "gnb_predictions",
-            "Rows predicted.",
-            [*_VERSION, "class"],
-            predictions,
-        )
-        yield _family(
-            CounterMetricFamily, "gnb_outliers", "Rows flagged as outliers.", _VERSION, outliers
-        )
+        yield _counter("gnb_predictions", "Rows predicted.", [*_VERSION, "class"], predictions)
+        yield _counter("gnb_outliers", "Rows flagged as outliers.", _VERSION, outliers)
 
     def _requests(self) -> Iterator[Metric]:
         totals: Counter[Any] = Counter()
@@ -81,9 +77,7 @@ class _Collector(Collector):
         for counts in (each for worker in self._workers for each in worker.requests):
             totals[counts.route, counts.status] += sum(counts.buckets)
             by_route[counts.route].append(counts)
-        yield _family(
-            CounterMetricFamily, "gnb_requests", "Requests answered.", ["route", "status"], totals
-        )
+        yield _counter("gnb_requests", "Requests answered.", ["route", "status"], totals)
         latency = HistogramMetricFamily(
             "gnb_request_duration_seconds", "Time to answer.", labels=["route"]
         )
@@ -96,29 +90,22 @@ class _Collector(Collector):
         yield latency
 
     def _registry(self) -> Iterator[Metric]:
-        catalog = self._service.catalog
+        catalog = self._catalog
         loaded = {(version.name, version.number): 1 for version in catalog.loaded()}
         for counts in self._versions:  # loaded on first use, perhaps by another worker
             entry = catalog.entries.get(counts.model)
             if counts.loaded and entry and counts.version in entry.versions:
                 loaded[counts.model, counts.version] = 1
-        yield _family(
-            GaugeMetricFamily, "gnb_version_loaded", "1 for each loaded version.", _VERSION, loaded
-        )
+        yield _gauge("gnb_version_loaded", "1 for each loaded version.", _VERSION, loaded)
         entries = catalog.entries.items()
         aliases = {
             (name, alias): n for name, entry in entries for alias, n in entry.aliases.items()
         }
-        yield _family(
-            GaugeMetricFamily,
-            "gnb_alias_version",
-            "The version that an alias serves.",
-            ["model", "alias"],
-            aliases,
+        yield _gauge(
+            "gnb_alias_version", "The version that an alias serves.", ["model", "alias"], aliases
         )
         problems = {(name,): len(entry.problems) for name, entry in entries}
-        yield _family(
-            GaugeMetricFamily,
+        yield _gauge(
             "gnb_model_problems",
             "Aliases and files of a model that cannot be used.",
             ["model"],
@@ -130,21 +117,19 @@ class _Collector(Collector):
         )
 
     def _drift(self) -> Iterator[Metric]:
-        reports, window = [], self._service.settings.drift_window_rows
+        reports = []
         in_use = (Reference(c.model, str(c.version)) for c in self._versions if c.loaded)
         for reference in dict.fromkeys(in_use):
             with suppress(UserError):
-                version = self._service.catalog.peek(reference)
-                reports.append(drift_report(version, self._workers, window))
+                version = self._catalog.peek(reference)
+                reports.append(drift_report(version, self._workers, self._window_rows))
         rows = {(report["model"], report["version"]): report["rows"] for report in reports}
-        yield _family(
-            GaugeMetricFamily, "gnb_drift_window_rows", "Recent rows compared.", _VERSION, rows
-        )
-        for fact, (name, about) in _DRIFT.items():
+        yield _gauge("gnb_drift_window_rows", "Recent rows compared.", _VERSION, rows)
+        for key, (name, about) in _DRIFT.items():
             values = {
-                (report["model"], report["version"], feature["name"]): float(feature[fact])
+                (report["model"], report["version"], feature["name"]): float(feature[key])
                 for report in reports
                 for feature in report["features"]
-                if feature[fact] is not None
+                if feature[key] is not None
             }
-            yield _family(GaugeMetricFamily, name, about, [*_VERSION, "feature"], values)
+            yield _gauge(name, about, [*_VERSION, "feature"], values)

@@ -1,21 +1,24 @@
 """The OpenAPI document: the general routes, then each served version's own."""
 
 import copy
+import operator
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from gnb.api.decoding.schemas import as_markdown
-from gnb.api.endpoint import JSON, Protocol, protocol_at, to_json
-from gnb.api.protocols.native import protocol as native
-from gnb.api.protocols.native import replies, routes
+from gnb.api.endpoint import JSON, Endpoint, Protocol, protocol_at, to_json
+from gnb.api.protocols.native import routes
 from gnb.api.protocols.native.predictions import READERS
+from gnb.api.protocols.native.protocol import SCHEMAS, action_examples, action_operation
+from gnb.api.protocols.openapi import component, path_parameter
 from gnb.api.service import Served, Service
 from gnb.errors import UserError, listing
 from gnb.registry.reference import PRODUCTION
@@ -27,16 +30,6 @@ _FAILURES = {
     "415 content type, 422 content.",
     "5XX": "503: the version cannot be loaded, or the server is busy.",
 }
-_POSTED_REPLIES = (
-    replies.OnePrediction
-    | replies.ManyPredictions
-    | replies.OneWithProbabilities
-    | replies.ManyWithProbabilities
-    | replies.Explanation
-    | replies.Failure
-    | replies.InferenceFailure
-    | replies.MlflowFailure
-)
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -56,29 +49,28 @@ class Documents:
 
     def get(self, *, with_models: bool) -> bytes:
         generation = self._service.catalog.generation
-        if self._built.get(with_models, (-1,))[0] != generation:
+        built_at, text = self._built.get(with_models, (None, b""))
+        if built_at != generation:
             document = self._general()
             if with_models:
                 _add_models(document, self._service, self._protocols)
             self._add_common_parts(document)
-            self._built[with_models] = generation, to_json(document)
-        return self._built[with_models][1]
+            text = to_json(document)
+            self._built[with_models] = generation, text
+        return text
 
     def _general(self) -> Document:
         document = copy.deepcopy(self._app.openapi())
         posted = {
-            endpoint.path: {
-                "post": {"parameters": _parameters(endpoint.path)}
-                | copy.deepcopy(endpoint.operation)
-            }
+            endpoint.path: {"post": _operation(endpoint) | {"tags": [protocol.title]}}
             for protocol in self._protocols
             for endpoint in protocol.endpoints
         }
         document["paths"] = posted | document["paths"]
-        schemas = TypeAdapter(_POSTED_REPLIES).json_schema(
-            ref_template=native.component("{model}")["$ref"]
-        )
-        document["components"]["schemas"] |= schemas["$defs"] | native.SCHEMAS
+        types = [kind for each in self._protocols for kind in (each.error_type, *each.reply_types)]
+        any_reply: TypeAdapter[Any] = TypeAdapter(reduce(operator.or_, types))
+        schemas = any_reply.json_schema(ref_template=component("{model}")["$ref"])
+        document["components"]["schemas"] |= schemas["$defs"] | SCHEMAS
         for unused in ("HTTPValidationError", "ValidationError"):
             document["components"]["schemas"].pop(unused, None)
         own, *others = (
@@ -96,15 +88,13 @@ class Documents:
         ids: set[str] = set()
         for path, operations in document["paths"].items():
             protocol = protocol_at(path, self._protocols)
+            error = {JSON: {"schema": component(protocol.error_type.__name__)}}
             for method, operation in operations.items():
                 dotted = re.sub(r"[^\w@-]+", ".", f"{method}{path}").rstrip(".")
                 operation["operationId"] = _unique(dotted, ids)
                 operation["responses"].pop("422", None)
                 for status, why in _FAILURES.items():
-                    failure = {
-                        "description": why,
-                        "content": {JSON: {"schema": protocol.error_schema}},
-                    }
+                    failure = {"description": why, "content": error}
                     operation["responses"].setdefault(status, failure)
                 if path in protocol.probes:
                     operation["security"] = []
@@ -126,12 +116,9 @@ def _unique(name: str, taken: set[str]) -> str:
     return unique
 
 
-def _parameters(path: str) -> list[Document]:
-    return [
-        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-        | ({"description": routes.REFERENCE_HELP} if name == "reference" else {})
-        for name in re.findall(r"{(\w+)}", path)
-    ]
+def _operation(endpoint: Endpoint) -> Document:
+    parameters = [path_parameter(name) for name in re.findall(r"{(\w+)}", endpoint.path)]
+    return {"parameters": parameters} | copy.deepcopy(endpoint.operation)
 
 
 def _add_models(document: Document, service: Service, protocols: Sequence[Protocol]) -> None:
@@ -147,8 +134,8 @@ def _add_models(document: Document, service: Service, protocols: Sequence[Protoc
     _add_schemas(document, served)
     for reference, each in served.items():
         for action in READERS:
-            operation = native.operation(action, _schema_prefix(each), names_model=False)
-            _add_examples(operation, native.examples(action, each.decoder.schemas.example))
+            operation = action_operation(action, _schema_prefix(each), names_model=False)
+            _add_examples(operation, action_examples(action, each.decoder.schemas.example))
             operation["tags"] = [f"Model {each.version.name}"]
             document["paths"][f"/model/{reference}/{action}"] = {"post": operation}
 

@@ -1,1 +1,1 @@
-"""Other model servers' protocols, each a translation to and from the one validation path."""
+"""Our own protocol and other servers', each a translation to and from the one validation path."""

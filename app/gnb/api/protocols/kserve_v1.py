@@ -8,9 +8,9 @@ from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame
 from gnb.api.endpoint import Call, Endpoint, Job, Protocol, Reply, json_response, to_json
 from gnb.api.errors import Refusal
-from gnb.api.protocols import openapi
+from gnb.api.protocols.openapi import FRAME, LABELS, Schema, named_reply, one_of, operation, record
 from gnb.api.protocols.references import naming, reference_in
-from gnb.api.protocols.v2.protocol import ModelReady, model_ready
+from gnb.api.protocols.v2.protocol import InferenceFailure, ModelReady, model_ready
 from gnb.api.service import CurrentService, Service
 from gnb.bayes.scoring import Prediction
 
@@ -56,21 +56,24 @@ def read_instances(service: Service, call: Call) -> Job:
     return Job(served, read_frame(served.decoder, frame, ("body", key)), write)
 
 
-PROTOCOL = Protocol(
+def _examples(observation: Schema) -> dict[str, object]:
+    row = list(observation.values())
+    return {"Lists": {"instances": [row]}, "Objects": {"instances": [observation]}}
+
+
+_REPLY = record({"predictions": LABELS}, outputs=LABELS | {"description": "Only for `inputs`."})
+_BODY = one_of({"instances": FRAME, "inputs": FRAME})
+_PREDICT = operation("Predict the class of instances", _BODY, named_reply(_REPLY))
+
+KSERVE_V1 = Protocol(
     title=TITLE,
     description="For clients of KServe's first protocol. A label is an alias.",
     owns=lambda path: path.startswith("/v1/"),
     error_body=lambda refusal: {"error": refusal.detail},
-    error_schema=openapi.ERROR,
+    error_type=InferenceFailure,
     endpoints=[
         # Those servers read any body as JSON, so their users' `curl -d` names no type.
-        Endpoint(
-            f"{path}:predict",
-            read_instances,
-            openapi.PREDICT | {"tags": [TITLE]},
-            openapi.instance_examples,
-            None,
-        )
+        Endpoint(f"{path}:predict", read_instances, _PREDICT, _examples, media_types=None)
         for path in (MODEL, MODEL + "/versions/{version}", MODEL + "/labels/{label}")
     ],
     router=router,

@@ -9,15 +9,17 @@ import msgspec
 import numpy as np
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
+from typing_extensions import TypedDict
 
 from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame, read_split
 from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Job, Protocol, Reply, to_json
 from gnb.api.errors import Refusal
 from gnb.api.protocols import openapi
-from gnb.api.protocols.native.routes import Reference
-from gnb.api.protocols.references import if_ready, naming
+from gnb.api.protocols.openapi import FRAME, LABELS, ROWS, Schema, array, or_null, record, typed
+from gnb.api.protocols.references import Reference, if_ready, naming
 from gnb.api.service import CurrentService, Served, Service
+from gnb.api.transport.headers import charset
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Prediction
 
@@ -36,6 +38,11 @@ ERROR_CODES = {
 
 _OWN_PATH = re.compile(r"/model/[^/]+(/predict_proba)?/(invocations|ping|health)")
 _NUMBER = re.compile(r" *[-+]?[\d.]+([eE][-+]?\d+)? *")
+
+
+class MlflowFailure(TypedDict):
+    error_code: str
+    message: str
 
 
 class _Request(msgspec.Struct, gc=False):
@@ -73,9 +80,9 @@ def _read_json(served: Served, call: Call) -> Floats:
 def _read_table(served: Served, call: Call) -> Floats:
     from gnb.api.decoding import csv_bodies  # Arrow is large, and most servers never need it
 
-    body = csv_bodies.CsvBody.of(call)
+    body = csv_bodies.CsvBody.of(call.body, charset(call.headers))
     named = body._replace(text=_with_feature_names(served, body.text))
-    return csv_bodies.read_csv(served, named).values
+    return csv_bodies.read_csv(served.version, served.decoder, named).values
 
 
 def _with_feature_names(served: Served, table: bytes) -> bytes:
@@ -99,28 +106,40 @@ def _write(served: Served, probabilities: bool, prediction: Prediction) -> Reply
     return Reply(to_json({"predictions": answers}), headers=naming(served))
 
 
-def _error_body(refusal: Refusal) -> dict[str, str]:
+def _error_body(refusal: Refusal) -> MlflowFailure:
     in_the_data = any(len(problem["loc"]) > 1 for problem in refusal.problems)
     usual = "INVALID_PARAMETER_VALUE" if in_the_data else "BAD_REQUEST"
     return {"error_code": ERROR_CODES.get(refusal.status_code, usual), "message": refusal.detail}
 
 
-PROTOCOL = Protocol(
+def _examples(observation: Schema) -> dict[str, object]:
+    split = {"columns": list(observation), "data": [list(observation.values())]}
+    return {"Split": {"dataframe_split": split}, "Records": {"dataframe_records": [observation]}}
+
+
+def _endpoint(base: str, what: str, predictions: Schema) -> Endpoint:
+    split = record({"data": ROWS}, columns=or_null(array(typed("string", "integer"))), index={})
+    forms = {"dataframe_split": split | {"additionalProperties": False}}
+    body = openapi.one_of(
+        forms | dict.fromkeys(("dataframe_records", "instances", "inputs"), FRAME)
+    )
+    reply = openapi.named_reply(record({"predictions": predictions}))
+    summary = f"Predict the {what} of a data frame's rows"
+    operation = openapi.operation(summary, body, reply, description=openapi.CSV_HELP)
+    read = partial(read_invocation, probabilities=base == PROBA_BASE)
+    return Endpoint(f"{base}/invocations", read, operation, _examples, (JSON, CSV))
+
+
+MLFLOW = Protocol(
     title=TITLE,
     description=f"For clients of `mlflow models serve`. Their base URL is `{BASE}` for labels, "
     f"or `{PROBA_BASE}` for probabilities.",
     owns=lambda path: bool(_OWN_PATH.fullmatch(path)),
     error_body=_error_body,
-    error_schema=openapi.MLFLOW_ERROR,
+    error_type=MlflowFailure,
     endpoints=[
-        Endpoint(
-            f"{base}/invocations",
-            partial(read_invocation, probabilities=base == PROBA_BASE),
-            operation | {"tags": [TITLE]},
-            openapi.frame_examples,
-            (JSON, CSV),
-        )
-        for base, operation in ((BASE, openapi.INVOKE), (PROBA_BASE, openapi.INVOKE_PROBA))
+        _endpoint(BASE, "class", LABELS),
+        _endpoint(PROBA_BASE, "probabilities", array(array(typed("number")))),
     ],
     router=router,
     probes=PROBES,

@@ -1,14 +1,18 @@
-"""From another protocol's path to a version, and back to the header that names it."""
+"""What the protocols share: finding the version in a path, naming it, and saying it is ready."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Path, Request, Response
 
 from gnb.api.errors import Refusal, as_refusal
 from gnb.api.service import Served, Service
 from gnb.errors import UserError
 
 VERSION_HEADER = "gnb-version"
+REFERENCE_HELP = "`NAME`, `NAME@VERSION` or `NAME@ALIAS`"
+
+Reference = Annotated[str, Path(description=REFERENCE_HELP)]
 
 
 def reference_in(params: Mapping[str, str]) -> str:

@@ -138,9 +138,8 @@ def _start_worker(settings: Settings, catalog: Catalog | None) -> ASGIApp:
     logs.configure("uvicorn", "warning")
     gateway = create_gateway(settings, catalog)
     if settings.fast_path:
-        from gnb.api.server.fast_path import (
-            FastConnection,  # another uvicorn may lack what it imports
-        )
+        # Another uvicorn may lack what this imports.
+        from gnb.api.server.fast_path import FastConnection
 
         FastConnection.gateway = gateway
         FastConnection.timeout_seconds = settings.client_timeout_seconds

@@ -14,7 +14,7 @@ from gnb.api.decoding.decoder import MAX_PARSED_BYTES, parse_json
 from gnb.api.endpoint import CSV, JSON, Call, Job, Reply, to_json
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Problem
 from gnb.api.service import Served, Service
-from gnb.api.transport.headers import prefers
+from gnb.api.transport.headers import charset, prefers
 from gnb.bayes.explanation import explain
 from gnb.bayes.scoring import Prediction
 
@@ -67,19 +67,20 @@ def read_explanation(service: Service, call: Call) -> Job:
         given if isinstance(given, list) else [given[name] for name in served.decoder.schemas.names]
     )
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
-    shown = [str(each) if isinstance(each, int) and abs(each) >> 63 else each for each in shown]
+    shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
     steps = explain(served.version.scorer, values, shown)
     return Job(served, values, lambda answer: Reply(to_json(_one(served, answer, True) | steps)))
 
 
 def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
-    from gnb.api.decoding import csv_bodies  # Arrow is large, and most servers never need it
+    # Arrow is large, and most servers never need it.
+    from gnb.api.decoding.csv_bodies import CsvBody, read_csv
+    from gnb.api.protocols.native.csv_replies import write_csv
 
-    body = csv_bodies.CsvBody.of(call)
-    if prefers(call.headers, CSV, usual=JSON):
-        return csv_bodies.csv_job(served, body)
-    values = csv_bodies.read_csv(served, body).values
-    return Job(served, values, partial(_many, served, probabilities))
+    body, as_csv = CsvBody.of(call.body, charset(call.headers)), prefers(call.headers, CSV, JSON)
+    rows = read_csv(served.version, served.decoder, body, keep_cells=as_csv)
+    write = partial(write_csv, served, rows) if as_csv else partial(_many, served, probabilities)
+    return Job(served, rows.values, write)
 
 
 def _envelope(body: bytes) -> Envelope:

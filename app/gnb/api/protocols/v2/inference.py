@@ -48,14 +48,14 @@ class _Request(msgspec.Struct, gc=False):
 
 _REQUEST = msgspec.json.Decoder(_Request)
 _NOTHING = memoryview(b"")
-# MLServer gives a request without an id a UUID. Counting within one is ten times as quick.
-_ids = map((str(uuid.uuid4())[:24] + "%012x").__mod__, itertools.count())
+# MLServer gives a request without an id a UUID. Counting in the last part of one is much faster.
+_ID_PREFIX, _id_numbers = str(uuid.uuid4()).rpartition("-")[0], itertools.count()
 
 
 def read_inference(service: Service, call: Call) -> Job:
     served = service.served(reference_in(call.params))
     request, attached = _request(served, call)
-    request_id = next(_ids) if request.id is None else request.id
+    request_id = f"{_ID_PREFIX}-{next(_id_numbers):012x}" if request.id is None else request.id
     write = partial(write_outputs, served, request_id, _wanted(request))
     return Job(served, read_inputs(served.decoder, request.inputs, attached), write)
 

@@ -11,10 +11,10 @@ from gnb import __version__
 from gnb.api.decoding import json_text
 from gnb.api.endpoint import JSON, Endpoint, Protocol, json_response, to_json
 from gnb.api.errors import Refusal
-from gnb.api.protocols import openapi
-from gnb.api.protocols.native import routes
+from gnb.api.protocols.openapi import path_parameter
 from gnb.api.protocols.references import if_ready, naming, reference_in
 from gnb.api.protocols.v2.inference import read_inference
+from gnb.api.protocols.v2.openapi import INDEX, INFER, tensor_examples
 from gnb.api.protocols.v2.outputs import PREDICT, PREDICT_PROBA, labels_of
 from gnb.api.service import CurrentService, Served
 from gnb.api.transport import bodies
@@ -63,11 +63,19 @@ class IndexEntry(TypedDict):
     reason: str
 
 
+class InferenceFailure(TypedDict):
+    """A failure in the Open Inference Protocol or in KServe v1."""
+
+    error: str
+
+
 class _IndexRequest(msgspec.Struct):
     ready: bool | None = None
 
 
 _INDEX_REQUEST = msgspec.json.Decoder(_IndexRequest)
+# A handler that several routes share cannot declare this part of their paths.
+_WITH_VERSION = {"parameters": [path_parameter("version")]}
 
 router = APIRouter(tags=[TITLE])
 
@@ -86,7 +94,7 @@ async def live() -> Response:
 
 @router.get("/v2/health/ready", response_model=ServerHealth, summary="Can any model be served?")
 async def ready(service: CurrentService) -> Response:
-    await routes.ready(service)
+    service.check_ready()
     return json_response({"live": True, "ready": True})  # the specification shows `live` here
 
 
@@ -94,7 +102,7 @@ async def ready(service: CurrentService) -> Response:
     VERSION + "/ready",
     response_model=ModelReady,
     summary="Can this version be served?",
-    openapi_extra=openapi.in_path("version"),
+    openapi_extra=_WITH_VERSION,
 )
 @router.get(MODEL + "/ready", response_model=ModelReady, summary="Can this model be served?")
 async def model_ready(name: str, service: CurrentService, request: Request) -> Response:
@@ -105,7 +113,7 @@ async def model_ready(name: str, service: CurrentService, request: Request) -> R
     VERSION,
     response_model=ModelMetadata,
     summary="Describe a version's tensors",
-    openapi_extra=openapi.in_path("version"),
+    openapi_extra=_WITH_VERSION,
 )
 @router.get(MODEL, response_model=ModelMetadata, summary="Describe a model's tensors")
 def model_metadata(name: str, service: CurrentService, request: Request) -> Response:
@@ -120,12 +128,13 @@ def model_metadata(name: str, service: CurrentService, request: Request) -> Resp
     "/v2/repository/index",
     response_model=list[IndexEntry],
     summary="List every version",
-    openapi_extra={"requestBody": {"content": {JSON: openapi.INDEX}}},
+    openapi_extra={"requestBody": {"content": {JSON: INDEX}}},
 )
 async def index(service: CurrentService, request: Request) -> Response:
     body = b""
     async for part in request.stream():
-        bodies.check_length(len(body := body + part), MAX_INDEX_BYTES)
+        body += part
+        bodies.check_length(len(body), MAX_INDEX_BYTES)
     only_ready = json_text.parse(_INDEX_REQUEST, body or b"{}", ("body",)).ready
     entries = _index(await run_in_threadpool(service.catalog.describe_all))
     return json_response([each for each in entries if not (only_ready and each["reason"])])
@@ -180,21 +189,15 @@ def _index(models: list[dict[str, Any]]) -> list[IndexEntry]:
     ]
 
 
-PROTOCOL = Protocol(
+OPEN_INFERENCE = Protocol(
     title=TITLE,
     description="For clients of MLServer, KServe and Triton. A version may also be an alias.",
     owns=lambda path: path == "/v2" or path.startswith("/v2/"),
     error_body=lambda refusal: {"error": refusal.detail},
-    error_schema=openapi.ERROR,
+    error_type=InferenceFailure,
+    # tritonclient sends no content type.
     endpoints=[
-        # tritonclient sends no content type.
-        Endpoint(
-            f"{path}/infer",
-            read_inference,
-            openapi.INFER | {"tags": [TITLE]},
-            openapi.tensor_examples,
-            None,
-        )
+        Endpoint(f"{path}/infer", read_inference, INFER, tensor_examples, media_types=None)
         for path in (MODEL, VERSION)
     ],
     router=router,

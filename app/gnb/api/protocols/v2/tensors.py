@@ -6,8 +6,7 @@ import msgspec
 
 from gnb.api.decoding import json_text
 from gnb.api.decoding.decoder import PIECE_BYTES, Cells, Decoder
-from gnb.api.decoding.fast_json import flat_numbers
-from gnb.api.decoding.frames import read_cells
+from gnb.api.decoding.frames import read_cells, read_flat
 from gnb.api.errors import Invalid, Location
 from gnb.api.protocols.v2 import binary
 from gnb.bayes.feature import Floats
@@ -63,7 +62,8 @@ def _data(inputs: list[Tensor], attached: memoryview) -> list[_Data]:
         if size is None and text.startswith(b"["):
             found.append(text)
         elif size is not None and text in (b"", b"null"):
-            found.append(attached[used : (used := used + size)])
+            found.append(attached[used : used + size])
+            used += size
         else:
             raise Invalid.at(tensor.loc, 'Send either a list as "data" or a "binary_data_size".')
     if used != len(attached):
@@ -104,7 +104,7 @@ def _json_matrix(decoder: Decoder, tensor: Tensor, text: bytes) -> Floats:
         return values
     size = tensor.shape.rows * width
     if not decoder.schemas.codes and 0 < size < len(text) <= PIECE_BYTES:
-        numbers = flat_numbers(text, (b"[%b]" % (b"," * (size - 1))).__eq__)
+        numbers = read_flat(text, size)
         if numbers is not None:
             return decoder.matrix(numbers.reshape(-1, width), _ROW)
     _check_count(decoder, tensor, json_text.count(text, b",") + 1)
