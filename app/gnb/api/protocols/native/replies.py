@@ -187,14 +187,3 @@ class Failure(TypedDict):
     """`detail` is a list for status 422, and otherwise a message."""
 
     detail: str | list[Problem]
-
-
-class InferenceFailure(TypedDict):
-    """A failure in the Open Inference Protocol or in KServe v1."""
-
-    error: str
-
-
-class MlflowFailure(TypedDict):
-    error_code: str
-    message: str

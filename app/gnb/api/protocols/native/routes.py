@@ -3,23 +3,21 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
 from gnb.api.endpoint import json_response
-from gnb.api.errors import Refusal
 from gnb.api.monitoring.drift import drift_report
 from gnb.api.protocols.native import replies
+from gnb.api.protocols.references import Reference
 from gnb.api.service import CurrentService
 from gnb.registry.descriptions import describe, parameters
 from gnb.web.curves import curves
 
 MODELS, OPERATIONS = "Models", "Operations"
-REFERENCE_HELP = "`NAME`, `NAME@VERSION` or `NAME@ALIAS`"
 MAX_CURVES = 10
 
-Reference = Annotated[str, Path(description=REFERENCE_HELP)]
 Classes = Annotated[list[str], Query(default_factory=list, max_length=MAX_CURVES)]
 
 Route = TypeVar("Route", bound=Callable[..., Any])
@@ -89,8 +87,7 @@ async def health() -> Response:
 
 @_get("/ready", OPERATIONS, replies.Status, "Can any model be served?")
 async def ready(service: CurrentService) -> Response:
-    if not service.catalog.ready():
-        raise Refusal(503, "No model can be served. /models and `gnb list` say why.")
+    service.check_ready()
     return json_response({"status": "ready"})
 
 
@@ -99,4 +96,6 @@ async def metrics(service: CurrentService) -> Response:
     from gnb.api.monitoring.metrics import MEDIA_TYPE, exposition
 
     counts = await service.monitor.of_all_workers()
-    return Response(await run_in_threadpool(exposition, service, counts), media_type=MEDIA_TYPE)
+    window = service.settings.drift_window_rows
+    text = await run_in_threadpool(exposition, service.catalog, counts, window)
+    return Response(text, media_type=MEDIA_TYPE)
