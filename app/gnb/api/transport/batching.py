@@ -17,7 +17,8 @@ from gnb.registry.store import Version
 
 MAX_LOOP_PROBABILITIES = 100_000  # a larger job leaves the event loop, and a larger batch is full
 
-Deliver = Callable[[Reply | Exception], None]
+Outcome = Reply | Exception
+Deliver = Callable[[Outcome], None]
 
 
 class _Batch(Struct):
@@ -43,7 +44,7 @@ class Batcher:
         batch.rows += job.values.shape[1]
 
     async def answer(self, job: Job) -> Reply:
-        future: asyncio.Future[Reply | Exception] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self.submit(job, lambda outcome: None if future.done() else future.set_result(outcome))
         if isinstance(outcome := await future, Exception):
             raise outcome

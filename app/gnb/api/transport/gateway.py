@@ -22,6 +22,7 @@ from gnb.api.endpoint import Endpoint, Headers, Protocol, Reply, protocol_at, to
 from gnb.api.errors import Refusal, as_refusal
 from gnb.api.service import Service
 from gnb.api.transport.access import Access, Address, key_needed
+from gnb.api.transport.batching import Outcome
 from gnb.api.transport.handler import Handler, Request
 from gnb.api.transport.headers import RequestHeaders
 from gnb.errors import UserError
@@ -39,7 +40,7 @@ class Gateway:
     """A request comes by `__call__` or `offer`, which differ only in how its bytes travel."""
 
     def __init__(self, routes: ASGIApp, service: Service, protocols: Sequence[Protocol]) -> None:
-        self._routes, self._service, self._protocols = routes, service, protocols
+        self._routes, self._protocols = routes, protocols
         self._access, self._handler = Access(service.settings), Handler(service)
         self._endpoints = [
             (compile_path(e.path)[0], e) for each in protocols for e in each.endpoints
@@ -47,7 +48,8 @@ class Gateway:
         self._open = [compile_path(path)[0] for each in protocols for path in each.probes]
         self._prefix = ("/" + service.settings.root_path.strip("/")).rstrip("/")
         self._cached_match = lru_cache(maxsize=1024)(self._match)
-        self._id_prefix, self._id_numbers = os.urandom(6).hex().encode(), itertools.count()
+        self._id_prefix, self._id_numbers = os.urandom(6).hex().encode() + b"-", itertools.count()
+        self._count_request = service.monitor.count_request
         self._request_log = service.settings.request_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,12 +90,13 @@ class Gateway:
 
         Anything else is declined, and comes again as ASGI.
         """
-        path = unquote(url.partition(b"?")[0].decode("latin-1"))
-        request = self._begin("POST", path, self._prefix, headers)
+        if len(url) > MAX_CACHED_PATH:
+            return False
+        request = self._begin("POST", _path_in(url), self._prefix, headers)
         if request.endpoint is None:
             return False
 
-        def finish(outcome: Reply | Exception) -> None:
+        def finish(outcome: Outcome) -> None:
             reply = outcome if isinstance(outcome, Reply) else self._error_reply(request, outcome)
             send(reply.status, _head(reply, request.id), reply.body)
             self._record(request, reply.status)
@@ -107,7 +110,7 @@ class Gateway:
     def _begin(self, method: str, path: str, prefix: str, headers: RequestHeaders) -> Request:
         request_id = headers.get(b"x-request-id")
         if not request_id or not _REQUEST_ID.fullmatch(request_id):
-            request_id = b"%b-%x" % (self._id_prefix, next(self._id_numbers))
+            request_id = self._id_prefix + b"%x" % next(self._id_numbers)
         match = self._cached_match if len(path) <= MAX_CACHED_PATH else self._match
         path, endpoint, params = match(path, prefix)
         return Request(request_id, perf_counter(), method, headers, path, endpoint, params)
@@ -150,7 +153,7 @@ class Gateway:
         seconds = perf_counter() - request.started
         # A pattern, never the path: nothing that a client types may become a label.
         route = getattr(request.endpoint or fastapi_route, "path", "other")
-        self._service.monitor.count_request(route, status, seconds)
+        self._count_request(route, status, seconds)
         if self._request_log:
             fields = {"request_id": request.id.decode(), "method": request.method, "route": route}
             outcome = {"status": status, "seconds": round(seconds, 6)}
@@ -177,6 +180,11 @@ class Gateway:
                 part = body[start : start + REPLY_PART_BYTES]
                 await send({"type": "http.response.body", "body": part, "more_body": True})
             return await send({"type": "http.response.body"})
+
+
+@lru_cache(maxsize=1024)
+def _path_in(url: bytes) -> str:
+    return unquote(url.partition(b"?")[0].decode("latin-1"))
 
 
 def _closing_unless_read(

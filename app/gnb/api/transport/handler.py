@@ -58,7 +58,7 @@ class Handler:
         threads = self._threads_for(endpoint, call)
         try:
             if threads is None:
-                return await self._batcher.answer(self._read(endpoint, call, large=False))
+                return await self._batcher.answer(self._read(endpoint, call))
             return await self._in_threads(threads, endpoint, call)
         except _TurnedOutLarge:
             pass  # leave this block first, since the traceback holds the job
@@ -70,7 +70,7 @@ class Handler:
         call = Call(body, media_type, request.headers, request.params, request.id)
         if len(body) > self._limit or self._threads_for(endpoint, call):
             return False
-        self._batcher.submit(self._read(endpoint, call, large=False), deliver)
+        self._batcher.submit(self._read(endpoint, call), deliver)
         return True
 
     def _threads_for(self, endpoint: Endpoint, call: Call) -> ThreadPoolExecutor | None:
@@ -79,7 +79,7 @@ class Handler:
             return self._large_thread
         return self._slow_threads if endpoint.slow or call.media_type == CSV else None
 
-    def _read(self, endpoint: Endpoint, call: Call, *, large: bool) -> Job:
+    def _read(self, endpoint: Endpoint, call: Call, large: bool = False) -> Job:
         if b"content-encoding" in call.headers and is_compressed(call.headers):
             limit = self._limit if large else min(self._limit, bodies.SMALL_BYTES)
             try:
@@ -112,7 +112,7 @@ class Handler:
         large, run = threads is self._large_thread, asyncio.get_running_loop().run_in_executor
 
         def read_and_score() -> tuple[Job, Prediction]:
-            job = self._read(endpoint, call, large=large)
+            job = self._read(endpoint, call, large)
             return job, job.served.version.scorer.predict(job.values)
 
         with self.budget.holding(len(call.body)):

@@ -35,7 +35,7 @@ def _header(headers: RequestHeaders, name: bytes) -> list[_Item]:
 
 def media_type(headers: RequestHeaders) -> str:
     """Return the body's type without its parameters, or "" if it has none."""
-    return _header(headers, b"content-type")[0].name
+    return _items(headers.get(b"content-type", b"")[:MAX_PARSED_BYTES])[0].name
 
 
 def charset(headers: RequestHeaders) -> str | None:

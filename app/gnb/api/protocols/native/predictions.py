@@ -38,7 +38,7 @@ class _Batch(msgspec.Struct, forbid_unknown_fields=True):
 ENVELOPE = TypeAdapter(Envelope)
 
 
-def read_prediction(service: Service, call: Call, *, probabilities: bool) -> Job:
+def read_prediction(probabilities: bool, service: Service, call: Call) -> Job:
     if call.media_type == CSV:
         return _read_table(service.served(call.params["reference"]), call, probabilities)
     envelope = _envelope(call.body)
@@ -169,8 +169,9 @@ def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
     return Reply(to_json(content))
 
 
+# `partial` is much slower with a keyword.
 READERS: dict[str, Callable[[Service, Call], Job]] = {
-    "predict": partial(read_prediction, probabilities=False),
-    "predict_proba": partial(read_prediction, probabilities=True),
+    "predict": partial(read_prediction, False),
+    "predict_proba": partial(read_prediction, True),
     "explain": read_explanation,
 }
