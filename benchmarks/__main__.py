@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, servers
+from benchmarks import commands, python, servers
 
-SUITES = [*servers.SUITES, "commands"]
+SUITES = [*servers.SUITES, "commands", "python"]
 
 asked = sys.argv[1:] or SUITES
 if not set(asked) <= set(SUITES):
@@ -23,6 +23,7 @@ if over_http := [suite for name, suite in servers.SUITES.items() if name in aske
         field = servers.Field(Path(folder), stack)
         for suite in over_http:
             suite(field)
-if "commands" in asked:
-    with TemporaryDirectory() as folder:
-        commands.commands(Path(folder))
+for name, local_suite in {"commands": commands.commands, "python": python.python}.items():
+    if name in asked:
+        with TemporaryDirectory() as folder:
+            local_suite(Path(folder))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gnb.errors import UserError as UserError
     from gnb.sdk.applying import predict as predict
     from gnb.sdk.applying import report as report
+    from gnb.sdk.classifier import Classifier as Classifier
     from gnb.sdk.learning import evaluate as evaluate
     from gnb.sdk.learning import examples as examples
     from gnb.sdk.learning import import_model as import_model
@@ -33,6 +34,7 @@ else:
     _NAMES = {
         "errors": ["UserError"],
         "sdk.applying": ["predict", "report"],
+        "sdk.classifier": ["Classifier"],
         "sdk.learning": ["evaluate", "examples", "import_model", "train", "update"],
         "sdk.model": ["Model"],
         "sdk.versions": ["delete", "list", "load", "promote", "rollback", "show", "unalias"],

@@ -1,7 +1,8 @@
 """What a version writes: a table's predictions, and its report."""
 
+import io
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Prediction
@@ -39,8 +40,8 @@ def predict(
         sources.observed(table, version.artifact.model.names),
         keywords.reading(options),
     )
-    if not isinstance(output, str) and hasattr(output, "write"):
-        return _write(version, source, reading, output, "csv")  # type: ignore[arg-type]
+    if isinstance(output, io.BufferedIOBase | io.RawIOBase):
+        return _write(version, source, reading, cast(BinaryIO, output), "csv")
     path = keywords.path("output", output)
     form = writing.format_of(path)
     with writing.whole_file(path) as out:

@@ -22,7 +22,6 @@ from gnb.training.recipe import Recipe
 PathLike = str | os.PathLike[str]
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
-_NO_OPTIONS = ReadOptions()
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -55,8 +54,6 @@ def recipe_and_reading(options: Mapping[str, Any]) -> tuple[Recipe, ReadOptions]
 
 
 def reading(options: Mapping[str, Any]) -> ReadOptions:
-    if not options:
-        return _NO_OPTIONS
     _check_names(options, _fields(ReadOptions))
     given = ReadOptions(**_checked_fields(ReadOptions, options))
     return replace(given, separator=_separator(given.separator), encoding=_encoding(given.encoding))
@@ -65,7 +62,7 @@ def reading(options: Mapping[str, Any]) -> ReadOptions:
 def path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise _wrong(name, value, "a path")
-    return Path(value)
+    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own fails on ~$book.xlsx)
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:
@@ -127,7 +124,10 @@ def _expected(kind: types.Type) -> str:
 
 def _wrong(name: str, value: object, expected: str) -> UserError:
     flag = name.replace("_", "-")
-    return UserError(f"--{flag} is wrong: give {expected}, not {reprlib.repr(value)}.")
+    shown = f"a {type(value).__name__}" if getattr(value, "ndim", 0) else reprlib.repr(value)
+    if name == "target":
+        expected = "the name or position of the table's column of labels"
+    return UserError(f"--{flag} is wrong: give {expected}, not {shown}.")
 
 
 def _separator(text: str | None) -> str | None:

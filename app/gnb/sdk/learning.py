@@ -136,7 +136,7 @@ def import_model(
     """Publish and return a scikit-learn GaussianNB: a joblib, pickle or skops file, or an MLflow
     folder. Loading it can run any code, so it needs `trust`. `features` names its columns.
     """
-    path = sources.existing(keywords.path("file", file))
+    path = sources.existing(file)
     if not trust:
         raise UserError(
             f"Loading a saved model can run any code, so {path} has not been opened. "

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gnb.bayes.explanation import class_keys, explain
 from gnb.bayes.feature import Floats, Label
-from gnb.bayes.scoring import Prediction, Scorer
+from gnb.bayes.scoring import Scorer
 from gnb.errors import BadTable, UserError, listing
 from gnb.registry.records import Artifact
 from gnb.registry.store import Version
@@ -74,12 +74,12 @@ class Model:
     @wording_errors
     def predict(self, table: Any, **options: Any) -> NDArray[Any]:
         """Return each row's label."""
-        return self._labels.take(self._predict(table, options).best)
+        return self._labels.take(scoring.best(self.stored.scorer, self._read(table, options)))
 
     @wording_errors
     def predict_proba(self, table: Any, **options: Any) -> Floats:
         """Return (rows, classes) probabilities, with the columns ordered as `classes`."""
-        return self._predict(table, options).probabilities.T
+        return scoring.probabilities(self.stored.scorer, self._read(table, options))
 
     @wording_errors
     def with_predictions(self, table: Any, **options: Any) -> "pa.Table":
@@ -96,7 +96,7 @@ class Model:
     def explain(self, observation: Any) -> dict[str, Any]:
         """Return what `/explain` does for one row: a dictionary, a list, or a row of a table."""
         row = self._one_row(observation)
-        values = scoring.read_values(self.stored.artifact.model, row)
+        values = scoring.read_values(self.stored.scorer, row)
         cells = [column[0].as_py() for column in row.arrays()]
         shown = [None if is_gap(cell) else cell for cell in cells]
         prediction = self.stored.scorer.predict(values)
@@ -129,8 +129,9 @@ class Model:
     def _layouts(self) -> list[list[str]]:
         return self.stored.artifact.layouts
 
-    def _predict(self, table: Any, options: Mapping[str, Any]) -> Prediction:
-        return scoring.predict(self.stored.scorer, table, keywords.reading(options), self._layouts)
+    def _read(self, table: Any, options: Mapping[str, Any]) -> scoring.Columns:
+        reading = keywords.reading(options) if options else None
+        return scoring.read_columns(self.stored.scorer, table, reading, self._layouts)
 
     def _one_row(self, observation: Any) -> Frame:
         if hasattr(observation, "iloc") and observation.ndim == 1:
@@ -138,8 +139,9 @@ class Model:
         elif isinstance(observation, list | tuple | np.ndarray):
             is_row = np.ndim(np.array(observation, dtype=object)) == 1
             observation = [observation] if is_row else observation
-        row = sources.observed(Frame.of(observation), self.features)
-        assert isinstance(row, Frame)
+        row = sources.observed(observation, self.features)
+        if not isinstance(row, Frame):
+            raise BadTable("An explanation is of one row. Give a dictionary or a list, not a file.")
         if row.rows != 1:
             raise BadTable(f"An explanation is of one row, and this table has {row.rows:,}.")
         return row.only(self.features)

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from gnb.errors import BadTable, UserError, listing
+from gnb.sdk import keywords
 from gnb.tables.frames import Frame
 
 Source = Path | Frame
 
 
-def existing(path: str | os.PathLike[str]) -> Path:
-    found = Path(os.path.expanduser(path))  # noqa: PTH111 (which leaves ~$book.xlsx alone)
+def existing(path: keywords.PathLike) -> Path:
+    found = keywords.path("file", path)
     if not os.path.exists(found):  # noqa: PTH110 (which takes a name that is too long)
         raise UserError(f"The file {str(path)[:200]!r} does not exist. Check its name and folder.")
     return found

@@ -81,11 +81,12 @@ def promote(
 
 
 @public
-def rollback(name: str, *, registry: PathLike | None = None) -> int:
+def rollback(name: Named, *, registry: PathLike | None = None) -> int:
     """Return production to the version before it, and return that version's number."""
     from gnb.registry import publishing
 
-    return publishing.rollback(*to_change(name, registry))
+    root, text = to_change(name, registry)
+    return publishing.rollback(root, text if isinstance(name, str) else name.name)
 
 
 @public

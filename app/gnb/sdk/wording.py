@@ -11,7 +11,9 @@ _COMMANDS = (
     "delete|evaluate|examples|import|list|predict|promote|report|rollback|show|train|unalias|update"
 )
 _KEYWORDS = {
-    **dict.fromkeys(["alias", "description", "name", "output", "registry"], str),
+    **dict.fromkeys(
+        ["alias", "description", "file", "name", "output", "reference", "registry"], str
+    ),
     **dict.fromkeys(["force", "promote", "trust"], bool),
     **get_type_hints(ReadOptions),
     **get_type_hints(Recipe),
@@ -39,6 +41,8 @@ def _translated(found: re.Match[str]) -> str:
     if found["command"]:
         return _call(found["command"], found["argument"], found["flags"])
     keyword = found["flag"] and _keyword(found["flag"], found["value"])
+    if keyword and found.string.startswith(" is ", found.end()):  # the keyword, whatever its value
+        keyword = keyword.partition("=")[0]
     return f"`{keyword}`" if keyword else found[0]
 
 

@@ -5,6 +5,7 @@ neither is imported.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from gnb.bayes.words import match_key, spelling
 from gnb.errors import BadTable
@@ -22,8 +24,9 @@ from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions
 from gnb.tables.table import Batch, Table
 
-BATCH_ROWS = 1 << 15  # few enough to stay in the processor's cache from reading to scoring
+BATCH_ROWS = 1 << 16  # few enough to stay in the processor's cache, and to share between threads
 
+_PLAIN_NUMBERS = re.compile(r"float64|double|u?int\d+")  # as NumPy and Arrow name them
 _FORMS = "Give a path, a pandas, Polars or Arrow table, or an array or a list of rows."
 
 
@@ -73,6 +76,14 @@ class Frame:
         arrays = map(_arrow, self.columns)
         return [pa.chunked_array([a]) if isinstance(a, pa.Array) else a for a in arrays]
 
+    def numbers(self, names: Sequence[str]) -> list[NDArray[Any]] | None:
+        """Return the columns in NumPy, if they are these and need no reading."""
+        if list(map(match_key, self.names)) != list(map(match_key, names)):
+            return None
+        if not all(map(_is_plain_numbers, self.columns)):
+            return None
+        return [each if isinstance(each, np.ndarray) else each.to_numpy() for each in self.columns]
+
     def as_written(self) -> Self:
         """Return it converted once, with booleans spelt as a model's categories should be."""
         columns = self.arrays()
@@ -105,7 +116,7 @@ def open_frame(frame: Frame, options: ReadOptions) -> Table:
             flag = name.replace("_", "-")
             raise BadTable(f"--{flag} is for files, and this table is in memory. Leave it out.")
     columns = frame.arrays()
-    step = max(1, min(BATCH_ROWS, BATCH_CELLS // len(columns)))
+    step = batch_rows(len(columns))
 
     def read() -> Iterator[list[pa.Array]]:
         for start in range(0, frame.rows, step):
@@ -116,6 +127,10 @@ def open_frame(frame: Frame, options: ReadOptions) -> Table:
 
     notation = Notation(options.decimal)
     return _FrameTable(Frame.name, frame.names, read, place, notation, frame.has_header, typed=True)
+
+
+def batch_rows(columns: int) -> int:
+    return max(1, min(BATCH_ROWS, BATCH_CELLS // columns))
 
 
 def is_gap(cell: Any) -> bool:
@@ -176,6 +191,12 @@ def _check_rows(rows: Sequence[Any], is_sound: Callable[[Any], bool], fault: str
 def _is_sequence(value: Any) -> bool:
     sized = hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
     return sized and not isinstance(value, str | bytes | Mapping)
+
+
+def _is_plain_numbers(column: Any) -> bool:
+    """A float32 is not: it is read by its short spelling, as its file would be."""
+    kind = column.type if isinstance(column, pa.ChunkedArray) else getattr(column, "dtype", "")
+    return bool(_PLAIN_NUMBERS.fullmatch(str(kind))) and not np.ma.isMaskedArray(column)
 
 
 def _arrow(column: Any) -> pa.Array | pa.ChunkedArray:
