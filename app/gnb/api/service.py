@@ -9,7 +9,6 @@ from fastapi import Depends, Request
 from gnb.api.decoding.decoder import Decoder
 from gnb.api.errors import Refusal
 from gnb.api.monitoring.monitor import Monitor
-from gnb.bayes.explanation import class_keys
 from gnb.registry.catalog import Catalog
 from gnb.registry.store import Version
 from gnb.settings import Settings
@@ -21,7 +20,7 @@ class Served:
     def __init__(self, version: Version, settings: Settings) -> None:
         self.version, self._settings = version, settings
         self.classes = version.artifact.model.classes
-        self.class_keys = class_keys(self.classes)
+        self.class_keys = version.class_keys
         self.labels = np.array(self.classes, dtype=object)  # `labels[best].tolist()` is JSON-ready
 
     @cached_property

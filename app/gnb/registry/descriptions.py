@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from gnb.bayes.model import Feature
+from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 
 
@@ -29,6 +30,20 @@ def _described(feature: Feature) -> dict[str, Any]:
     own = feature.input
     keys = "description", "unit", "example", "missing_values" if own.is_number else "categories"
     return {"name": own.name, "type": feature.term.type} | {key: getattr(own, key) for key in keys}
+
+
+def one_answer(version: Version, prediction: Prediction, probabilities: bool) -> dict[str, Any]:
+    """Return the reply to one row, which an explanation starts with too."""
+    content = {
+        "model": version.name,
+        "version": version.number,
+        "prediction": version.artifact.model.classes[prediction.best.item()],
+        "outlier": prediction.outliers.item(),
+    }
+    if probabilities:
+        shares = prediction.probabilities.ravel().tolist()
+        content["probabilities"] = dict(zip(version.class_keys, shares, strict=True))
+    return content
 
 
 def parameters(version: Version) -> dict[str, Any]:

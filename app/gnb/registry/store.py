@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from gnb.bayes.explanation import class_keys
 from gnb.bayes.scoring import Scorer
 from gnb.errors import Damaged, UserError
 from gnb.registry import files
@@ -38,6 +39,10 @@ class Version:
 
     def __str__(self) -> str:
         return f"{self.name}@{self.number}"
+
+    @cached_property
+    def class_keys(self) -> list[str]:
+        return class_keys(self.artifact.model.classes)
 
     @cached_property
     def summary(self) -> Summary | None:

@@ -9,10 +9,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gnb.bayes.explanation import class_keys, explain
+from gnb.bayes.explanation import explain
 from gnb.bayes.feature import Floats, Label
 from gnb.bayes.scoring import Scorer
 from gnb.errors import BadTable, UserError, listing
+from gnb.registry.descriptions import one_answer
 from gnb.registry.records import Artifact
 from gnb.registry.store import Version
 from gnb.sdk import keywords, scoring, sources
@@ -99,15 +100,8 @@ class Model:
         values = scoring.read_values(self.stored.scorer, row)
         cells = [column[0].as_py() for column in row.arrays()]
         shown = [None if is_gap(cell) else cell for cell in cells]
-        prediction = self.stored.scorer.predict(values)
-        shares = prediction.probabilities[:, 0].tolist()
-        return {
-            "model": self.name,
-            "version": self.version,
-            "prediction": self.classes[prediction.best.item()],
-            "outlier": prediction.outliers.item(),
-            "probabilities": dict(zip(class_keys(tuple(self.classes)), shares, strict=True)),
-        } | explain(self.stored.scorer, values, shown)
+        answer = one_answer(self.stored, self.stored.scorer.predict(values), probabilities=True)
+        return answer | explain(self.stored.scorer, values, shown)
 
     def __str__(self) -> str:
         return str(self.stored)

@@ -17,6 +17,7 @@ from gnb.api.service import Served, Service
 from gnb.api.transport.headers import charset, prefers
 from gnb.bayes.explanation import explain
 from gnb.bayes.scoring import Prediction
+from gnb.registry.descriptions import one_answer
 
 FAST_JSON_FROM_BYTES = 600
 
@@ -46,7 +47,9 @@ def read_prediction(probabilities: bool, service: Service, call: Call) -> Job:
     if "observation" in envelope:
         values = served.decoder.one(envelope["observation"], _ONE)
         return Job(
-            served, values, lambda answer: Reply(to_json(_one(served, answer, probabilities)))
+            served,
+            values,
+            lambda answer: Reply(to_json(one_answer(served.version, answer, probabilities))),
         )
     rows = envelope["observations"]
     if isinstance(rows, bytes):
@@ -69,7 +72,11 @@ def read_explanation(service: Service, call: Call) -> Job:
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
     shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
     steps = explain(served.version.scorer, values, shown)
-    return Job(served, values, lambda answer: Reply(to_json(_one(served, answer, True) | steps)))
+    return Job(
+        served,
+        values,
+        lambda answer: Reply(to_json(one_answer(served.version, answer, True) | steps)),
+    )
 
 
 def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
@@ -141,19 +148,6 @@ def _named(service: Service, call: Call, envelope: Envelope) -> Served:
     raise Invalid.at(
         ("body", "model"), "The path names the model. Leave this out.", "extra_forbidden"
     )
-
-
-def _one(served: Served, prediction: Prediction, probabilities: bool) -> dict[str, Any]:
-    content = {
-        "model": served.version.name,
-        "version": served.version.number,
-        "prediction": served.classes[prediction.best.item()],
-        "outlier": prediction.outliers.item(),
-    }
-    if probabilities:
-        shares = prediction.probabilities.ravel().tolist()
-        content["probabilities"] = dict(zip(served.class_keys, shares, strict=True))
-    return content
 
 
 def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
