@@ -159,7 +159,7 @@ def test_batches_read_like_one(tmp_path, monkeypatch):
         (CLEAN.replace("\n", ",\n").replace("bas,", "bas,9", 1), "line 2 has 5 cells"),
         (edited(9, '5.1,1250,north,"bas'), "line 9"),
         (edited(9, '5.1,1250,"north,bas'), "line 9 opens a quote"),
-        (edited(1, "length,Length,coast,niveau"), "line 1: columns 1 and 2 are both named"),
+        (edited(1, "length, length,coast,niveau"), "line 1: columns 1 and 2 are both named"),
         (CLEAN + "99,9999,,Total\n", "summary row"),
         ("x;niveau\n1,250;a\n2,500;b\n3,125;a\n", "line 2.*--decimal"),
         ("x;niveau\n850;a\n1.250;b\n900;a\n", "line 3.*--decimal"),

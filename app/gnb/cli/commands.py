@@ -118,6 +118,7 @@ def examples(**flags: Any) -> None:
         "FILE",
         "A .csv, .tsv, .jsonl or .parquet file.  [default: CSV on standard output]",
     ),
+    option("--raw", None, "Write for a program: commas, points, and no ' before a formula."),
     *READING,
 )
 def predict(output: str | None = None, **flags: Any) -> None:
@@ -135,7 +136,8 @@ def evaluate(as_json: bool = False, **flags: Any) -> None:
     result = gnb.evaluate(**flags)
     if as_json:
         return say_json(result)
-    say(f"Metrics of {result['rows']:,} rows of {Path(flags['table']).name}:")
+    name = "standard input" if flags["table"] == "-" else Path(flags["table"]).name
+    say(f"Metrics of {result['rows']:,} rows of {name}:")
     return say_evaluation(result)
 
 

@@ -44,9 +44,11 @@ PUBLISHING = [option("--promote", None, "Make the new version production."), FOR
 READING = [
     option("--skip-rows", "N", "Lines to skip above the table.", type=int),
     option("--separator", "CHAR", "Such as ; or tab or space."),
+    option("--quote", "double|single|none", "The quotes around cells."),
     option("--decimal", ".|,", "The decimal mark."),
     option("--encoding", "NAME", "Such as cp1250."),
     option("--header/--no-header", None, "Whether the first row names columns."),
+    option("--header-rows", "N", "Rows in the header; the first has the names.", type=int),
     option("--sheet", "NAME", "The sheet of a workbook."),
 ]
 

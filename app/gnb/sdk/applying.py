@@ -23,6 +23,7 @@ def predict(
     table: Any,
     *,
     output: PathLike | BinaryIO | None = None,
+    raw: bool = False,
     registry: PathLike | None = None,
     **options: Any,
 ) -> Any:
@@ -30,8 +31,9 @@ def predict(
 
     With `output`, write it batch by batch instead, and return the `model`, `version`, and the
     numbers of `rows` and `outliers`. `output` is a .csv, .tsv, .jsonl or .parquet path, or a
-    binary file to write CSV to. `options` say how to read a file: `skip_rows`, `separator`,
-    `decimal`, `encoding`, `header` and `sheet`.
+    binary file to write CSV to. CSV and TSV are for a spreadsheet, unless `raw`. `options` say how
+    to read a file: `skip_rows`, `separator`, `quote`, `decimal`, `encoding`, `header`,
+    `header_rows` and `sheet`.
     """
     version = opened(reference, registry)
     if output is None:
@@ -41,15 +43,20 @@ def predict(
         keywords.reading(options),
     )
     if isinstance(output, io.BufferedIOBase | io.RawIOBase):
-        return _write(version, source, reading, cast(BinaryIO, output), "csv")
+        return _write(version, source, reading, cast(BinaryIO, output), "csv", raw)
     path = keywords.path("output", output)
     form = writing.format_of(path)
     with writing.whole_file(path) as out:
-        return _write(version, source, reading, out, form)
+        return _write(version, source, reading, out, form, raw)
 
 
 def _write(
-    version: Version, source: sources.Source, reading: ReadOptions, out: BinaryIO, form: str
+    version: Version,
+    source: sources.Source,
+    reading: ReadOptions,
+    out: BinaryIO,
+    form: str,
+    raw: bool,
 ) -> dict[str, Any]:
     model, progress = version.artifact.model, caller.current.get().progress
     rows: list[int] = []  # lists, since several threads count
@@ -63,8 +70,9 @@ def _write(
         return prediction
 
     with open_for_model(source, model, version.artifact.layouts, reading) as table:
-        typed = form in ("jsonl", "parquet")
-        writing.write(out, form, with_answers(table, model, counted, typed=typed))
+        style = writing.Style(form, table, raw=raw)
+        answers = with_answers(table, model, counted, typed=style.typed, commas=style.allows_commas)
+        writing.write(out, style, answers)
     caller.note(*table.notes)
     counts = {"rows": sum(rows), "outliers": sum(outliers)}
     return {"model": version.name, "version": version.number} | counts

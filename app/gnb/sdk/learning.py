@@ -1,5 +1,6 @@
 """Making versions, and measuring them on labelled rows."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from gnb.sdk.versions import Named, named_registry, opened, to_change
 from gnb.tables.frames import Frame
 from gnb.tables.observations import open_for_model
 from gnb.tables.options import ReadOptions
+from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
 from gnb.training import train as training
 from gnb.training import update as updating
@@ -169,7 +171,9 @@ def examples(*, registry: PathLike | None = None) -> list[Model]:
 def _default_name(source: Source) -> str:
     if isinstance(source, Frame):
         raise UserError("A table in memory has no name to give its model. Give one with --name.")
-    return name_from(Path(source.name.removesuffix(".gz")).stem)
+    if isinstance(source, Piped):
+        raise UserError("Standard input has no name to give its model. Give one with --name.")
+    return name_from(stem(source.name))
 
 
 def _check_namesake(current: Version, data: Dataset) -> None:
@@ -184,6 +188,8 @@ def _check_namesake(current: Version, data: Dataset) -> None:
 def _origin(source: Source) -> Origin:
     if isinstance(source, Frame):
         return Origin("a table in memory", source.checksum())
+    if isinstance(source, Piped):
+        return Origin("standard input", f"sha256:{hashlib.sha256(source.content).hexdigest()}")
     return Origin.of(source)
 
 

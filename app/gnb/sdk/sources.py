@@ -1,14 +1,16 @@
-"""What a caller gives as a table: a file, or a frame in memory."""
+"""What a caller gives as a table: a file, `-` for standard input, or a frame in memory."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
 from gnb.errors import BadTable, UserError, listing
 from gnb.sdk import keywords
 from gnb.tables.frames import Frame
+from gnb.tables.packing import Piped
 
-Source = Path | Frame
+Source = Path | Piped | Frame
 
 
 def existing(path: keywords.PathLike) -> Path:
@@ -21,6 +23,8 @@ def existing(path: keywords.PathLike) -> Path:
 def source(table: Any) -> Source:
     if not isinstance(table, str | os.PathLike):
         return table if isinstance(table, Frame) else Frame.of(table)
+    if table == "-":
+        return Piped("Standard input", sys.stdin.buffer.read())
     if (path := existing(table)).is_dir():
         raise UserError(f"{str(path)!r} is a folder. Name a file in it.")
     return path
@@ -34,7 +38,7 @@ def labelled(table: Any) -> Source:
 def observed(table: Any, features: list[str]) -> Source:
     """Return a table to predict. In memory, columns that have no names are the features."""
     found = source(table)
-    if isinstance(found, Path) or found.has_header:
+    if not isinstance(found, Frame) or found.has_header:
         return found
     if not found.rows and not found.columns:
         return Frame(features, [[]] * len(features), 0)

@@ -16,6 +16,8 @@ from weakref import WeakSet
 import pyarrow as pa
 import pyarrow.csv
 
+from gnb.tables.records import Dialect
+
 _readers: WeakSet[Generator[pa.RecordBatch, None, None]] = WeakSet()
 _callbacks: WeakSet[Callable[..., Any]] = WeakSet()
 
@@ -24,7 +26,7 @@ def text_batches(
     stream: BinaryIO,
     encoding: str,
     reading: pyarrow.csv.ReadOptions,
-    separator: str,
+    dialect: Dialect,
     on_invalid: Callable[[pyarrow.csv.InvalidRow], str],
 ) -> Iterator[pa.RecordBatch]:
     """Yield the columns that `reading` names, as text."""
@@ -36,7 +38,8 @@ def text_batches(
             _as_utf8(stream, encoding),
             reading,
             pyarrow.csv.ParseOptions(
-                delimiter=separator,
+                delimiter=dialect.separator,
+                quote_char=dialect.quote or False,
                 newlines_in_values=True,
                 ignore_empty_lines=len(names) > 1,  # in a single column, that is how a gap looks
                 invalid_row_handler=_tracked(on_invalid),
@@ -57,7 +60,7 @@ def native_buffer(content: bytes) -> pa.Buffer:
 
 
 def _as_utf8(stream: BinaryIO, encoding: str) -> pa.NativeFile:
-    if codecs.lookup(encoding).name == "utf-8":
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):  # Arrow skips the mark
         return stream
     decoder = codecs.getincrementaldecoder(encoding)()
 

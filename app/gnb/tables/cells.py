@@ -25,6 +25,9 @@ def is_numeric(column: pa.Array) -> bool:
 
 
 def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_decimal(column.type):  # Arrow writes 0E-10 and 1.0000000000
+        zeros = r"^(0)E-\d+$|\.0+$|(\.\d*[1-9])0+$"
+        return pc.replace_substring_regex(column.cast(pa.string()), zeros, r"\1\2")
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs and raw bytes

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +12,11 @@ import pyarrow.csv
 from gnb.errors import BadTable, listing
 from gnb.tables import cells
 from gnb.tables.arrow_csv import text_batches
-from gnb.tables.layout import Layout, Record, find_layout, find_separator, records
+from gnb.tables.layout import Layout, find_layout
 from gnb.tables.limits import MAX_ROW_BYTES
-from gnb.tables.numbers import Notation
+from gnb.tables.numbers import Notation, is_number
 from gnb.tables.options import ReadOptions
+from gnb.tables.records import Dialect, Record, find_dialect, records
 from gnb.tables.table import Table
 from gnb.tables.text import Opener, read_head, read_lines
 
@@ -28,12 +29,15 @@ def open_delimited(
     source: str, opener: Opener, wanted: Collection[str], options: ReadOptions
 ) -> Table:
     head, encoding, notes = read_head(source, opener, options.encoding)
-    separator = options.separator or find_separator(head, wanted, options)
-    if separator == " ":  # any run of spaces is one separator, which Arrow cannot be told
-        return open_converted(source, _with_commas(source, opener, encoding), wanted, options)
-    lines = read_lines(opener, encoding, "replace")
-    layout = find_layout(source, lines, separator, wanted, options)
-    table = _Text(source, opener, encoding, separator, layout).table(options)
+    dialect = find_dialect(head, wanted, options)
+    if dialect.separator == " ":  # any run of spaces is one separator, which Arrow cannot be told
+        rows = records(source, read_lines(opener, encoding), dialect)
+        table = open_converted(source, as_csv(row.cells for row in rows), wanted, options)
+    else:
+        layout = find_layout(
+            source, read_lines(opener, encoding, "replace"), dialect, wanted, options
+        )
+        table = _Text(source, opener, encoding, dialect, layout).table(options)
     table.notes += notes
     return table
 
@@ -42,16 +46,15 @@ def open_converted(
     source: str, opener: Opener, wanted: Collection[str], options: ReadOptions
 ) -> Table:
     """Open another format as UTF-8 CSV, so that titles and headers are found in the same way."""
-    layout = find_layout(source, read_lines(opener, "utf_8"), ",", wanted, options)
-    return _Text(source, opener, "utf_8", ",", layout).table(options)
+    layout = find_layout(source, read_lines(opener, "utf_8"), Dialect(), wanted, options)
+    return _Text(source, opener, "utf_8", Dialect(), layout).table(options)
 
 
-def _with_commas(source: str, opener: Opener, encoding: str) -> Opener:
-    """Convert space-separated text. It is kept compressed, so that a small .gz stays small."""
+def as_csv(rows: Iterable[Iterable[object]]) -> Opener:
+    """Keep rows as CSV. It is compressed, so that a small .gz stays small."""
     sink = pa.BufferOutputStream()
     with io.TextIOWrapper(pa.CompressedOutputStream(sink, "zstd"), "utf_8", newline="") as text:
-        rows = records(source, read_lines(opener, encoding), " ")
-        csv.writer(text, lineterminator="\n").writerows(row.cells for row in rows)
+        csv.writer(text, lineterminator="\n").writerows(rows)
     packed = sink.getvalue()
     return lambda: pa.input_stream(packed, compression="zstd")
 
@@ -60,16 +63,25 @@ class _Text:
     """Streams the cells below the header as text."""
 
     def __init__(
-        self, source: str, opener: Opener, encoding: str, separator: str, layout: Layout
+        self, source: str, opener: Opener, encoding: str, dialect: Dialect, layout: Layout
     ) -> None:
         self._source, self._opener, self._encoding = source, opener, encoding
-        self._separator, self._layout = separator, layout
+        self._dialect, self._separator, self._layout = dialect, dialect.separator, layout
         self._remarks: list[int] = []
+        self._notes: list[str] = []
         self._any_rows: bool | None = None  # known once every line has been checked
 
     def table(self, options: ReadOptions) -> Table:
-        titles = listing(self._layout.title_lines)
-        note = f"Skipped the text above the table, on line {titles}."
+        layout, notes = self._layout, self._notes
+        if layout.title_lines:
+            notes.append(
+                f"Skipped the text above the table, on line {listing(layout.title_lines)}."
+            )
+        if layout.subheader_lines and not options.header_rows:
+            notes.append(
+                f"Skipped line {listing(layout.subheader_lines)}, as more of the header. "
+                "If that is data, pass --header-rows 1."
+            )
         return Table(
             self._source,
             self._layout.names,
@@ -78,7 +90,12 @@ class _Text:
             Notation(options.decimal, self._separator),
             has_header=self._layout.header_line is not None,
             remarks_below=self._remarks,
-            notes=[note] if self._layout.title_lines else [],
+            notes=notes,
+            index_columns=[0] if layout.has_row_names else [],
+            headings=layout.headings,
+            header_rows=1 + len(layout.subheader_lines),
+            separator=self._separator,
+            encoding=self._encoding,
         )
 
     def _read(self) -> Iterator[list[pa.Array]]:
@@ -120,9 +137,7 @@ class _Text:
         )
         with self._opener() as stream:
             # The loop alone holds the reader, so that an error stops it before the stream closes.
-            for batch in text_batches(
-                stream, self._encoding, reading, self._separator, skip_or_stop
-            ):
+            for batch in text_batches(stream, self._encoding, reading, self._dialect, skip_or_stop):
                 if not batch.num_rows:  # a whole block of skipped lines, which may go on and on
                     self._check_every_line()
                     continue
@@ -151,7 +166,7 @@ class _Text:
     def _records(self) -> Iterator[Record]:
         """Read slowly, with line numbers. Only a problem needs them."""
         lines = read_lines(self._opener, self._encoding, "replace")
-        return records(self._source, lines, self._separator, self._layout.skip_lines)
+        return records(self._source, lines, self._dialect, self._layout.skip_lines)
 
     def _place(self, row: int) -> str:
         if row < 0:
@@ -167,7 +182,7 @@ class _Text:
             return self._any_rows
         first_remark: Record | None = None
         remarks: list[int] = []
-        any_rows = False
+        any_rows, first_aside = False, None
         for record in self._records():
             if record.empty:
                 continue
@@ -178,6 +193,9 @@ class _Text:
                     continue
             self._check(first_remark or record)
             any_rows = True
+            if not first_aside and "".join(record.cells[len(self._layout.names) :]).strip():
+                first_aside = record.first_line
+                self._notes.append(f"Skipped the cells under no heading, as on line {first_aside}.")
         if first_remark and not any_rows:
             self._check(first_remark)
         self._remarks[:], self._any_rows = remarks, any_rows
@@ -191,17 +209,25 @@ class _Text:
                 "or name its encoding, as in --encoding cp1252."
             )
         unclosed = record.cells[-1].endswith("\n") and self._separator in record.cells[-1]
-        if unclosed or any(map(self._is_rows, record.cells, range(named))):
+        astray = record.last_line > record.first_line and len(record.cells) != self._layout.width
+        if unclosed or astray or any(map(self._is_rows, record.cells, range(named))):
             raise BadTable(
                 f"{where} opens a quote that runs on to line {record.last_line}, over what look "
-                'like rows. Remove it, or quote the cell and double its own quotes: "5"" nail".'
+                'like rows. Remove it, or quote the cell and double its own quotes: "5"" nail". '
+                "If the file does not quote its cells, pass --quote 'none'."
             )
-        if len(record.cells) != self._layout.width or "".join(record.cells[named:]).strip():
+        if len(record.cells) != self._layout.width or self._spills(record.cells[named:]):
             raise BadTable(
                 f"{where} has {len(record.cells)} cells, where the table has {named} columns. "
                 "Mend the line, and quote any cell that holds a separator. If the table starts "
-                "elsewhere or is split wrongly, pass --skip-rows or --separator."
+                "elsewhere or is split wrongly, pass --skip-rows, --separator or --quote."
             )
+
+    def _spills(self, beyond: list[str]) -> bool:
+        """Notes may stand under blank headings, but a number next to a row may be part of it."""
+        if not "".join(beyond).strip():
+            return False
+        return len(self._layout.headings) < self._layout.width or is_number(beyond[0])
 
 
 def _is_remark(cell: str) -> bool:

@@ -39,6 +39,7 @@ class Frame:
     rows: int
     has_header: bool = True
     booleans: tuple[str, str] | None = None  # how its CSV file spells them, if not as Arrow does
+    index: Sequence[str] = ()  # the columns that were a pandas index
 
     @classmethod
     def of(cls, table: Any) -> "Frame":
@@ -48,7 +49,8 @@ class Frame:
         if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):
             with suppress(pa.ArrowInvalid):  # a single column has that method too
                 table = pa.table(table)
-                return cls(_names(table.column_names), table.columns, table.num_rows)
+                names, index = _names(table.column_names), index_names(table.schema)
+                return cls(names, table.columns, table.num_rows, index=index)
         if isinstance(table, Mapping):
             return _of_columns(table)
         if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
@@ -65,7 +67,8 @@ class Frame:
         if not wanted.keys() <= set(keys):
             return self
         kept = [at for at, key in enumerate(keys) if key in wanted]
-        kept.sort(key=lambda at: wanted[keys[at]])
+        exact = {name: at for at, name in enumerate(names)}
+        kept.sort(key=lambda at: exact.get(self.names[at], wanted[keys[at]]))
         return replace(
             self, names=[self.names[at] for at in kept], columns=[self.columns[at] for at in kept]
         )
@@ -78,7 +81,7 @@ class Frame:
 
     def numbers(self, names: Sequence[str]) -> list[NDArray[Any]] | None:
         """Return the columns in NumPy, if they are these and need no reading."""
-        if list(map(match_key, self.names)) != list(map(match_key, names)):
+        if self.names != list(names):
             return None
         if not all(map(_is_plain_numbers, self.columns)):
             return None
@@ -98,7 +101,7 @@ class Frame:
         for name, column in sorted(zip(self.names, self.arrays(), strict=True), key=lambda c: c[0]):
             digest.update(f"{name}\0".encode())
             for start in range(0, self.rows, BATCH_ROWS):
-                digest.update(_canonical(_plain(column.slice(start, BATCH_ROWS))))
+                digest.update(_canonical(plain(column.slice(start, BATCH_ROWS))))
         return f"sha256:{digest.hexdigest()}"
 
 
@@ -120,13 +123,23 @@ def open_frame(frame: Frame, options: ReadOptions) -> Table:
 
     def read() -> Iterator[list[pa.Array]]:
         for start in range(0, frame.rows, step):
-            yield [_plain(column.slice(start, step)) for column in columns]
+            yield [plain(column.slice(start, step)) for column in columns]
 
     def place(row: int) -> str:
         return f"row {row} (counting from 0)" if row >= 0 else "its header"
 
     notation = Notation(options.decimal)
-    return _FrameTable(Frame.name, frame.names, read, place, notation, frame.has_header, typed=True)
+    table = _FrameTable(
+        Frame.name, frame.names, read, place, notation, frame.has_header, typed=True
+    )
+    table.index_columns = [at for at, name in enumerate(frame.names) if name in frame.index]
+    return table
+
+
+def index_names(schema: pa.Schema) -> list[str]:
+    """Return the columns in which pandas saved its index. A plain range takes none."""
+    saved = (schema.pandas_metadata or {}).get("index_columns", [])
+    return [spelling(name) for name in saved if isinstance(name, str)]
 
 
 def batch_rows(columns: int) -> int:
@@ -221,7 +234,7 @@ def _item(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.generic) else cell
 
 
-def _plain(column: pa.ChunkedArray) -> pa.Array:
+def plain(column: pa.ChunkedArray) -> pa.Array:
     """Return one array, of a type that the readers of files give too."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if pa.types.is_string_view(kind):

@@ -8,6 +8,10 @@ MAX_ROW_BYTES = 8 << 20  # as UTF-8
 MAX_GAP_ROWS = 2_000_000
 MAX_GAP_BYTES = 256 << 20
 
+# A few bytes can stand for any number of repeats. This allows about what gzip can reach.
+UNPACKED_BYTES = 256 << 20
+UNPACKED_PER_FILE_BYTE = 1_000
+
 BATCH_CELLS = 1 << 20
 BATCH_BYTES = 16 << 20
 
@@ -17,6 +21,15 @@ def check_width(source: str, columns: int) -> None:
         raise BadTable(
             f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
             "Save the ones you need to a file of their own."
+        )
+
+
+def check_unpacked(source: str, size: int, file_bytes: int) -> None:
+    most = UNPACKED_BYTES + UNPACKED_PER_FILE_BYTE * file_bytes
+    if size > most:
+        raise BadTable(
+            f"{source} unpacks to more than {most >> 20:,} MiB, the limit for a file of its size. "
+            "Leave out its longest or most repetitive columns, or save it as plain CSV."
         )
 
 

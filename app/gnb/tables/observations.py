@@ -16,6 +16,7 @@ from gnb.tables import cells
 from gnb.tables.frames import Frame
 from gnb.tables.numbers import is_number
 from gnb.tables.options import ReadOptions
+from gnb.tables.packing import Piped
 from gnb.tables.reading import open_table
 from gnb.tables.table import Batch, Table
 
@@ -64,7 +65,7 @@ def check_values(table: Table, batch: Batch, column: int, feature: Input, values
 
 @contextmanager
 def open_for_model(
-    file: Path | bytes | Frame,
+    file: Path | Piped | bytes | Frame,
     model: Model,
     layouts: Sequence[Sequence[str]],
     options: ReadOptions | None = None,
@@ -91,7 +92,7 @@ def _name_columns(table: Table, layouts: Sequence[Sequence[str]]) -> None:
 
 
 def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
-    found = {name: table.position(name) for name in names}
+    found = table.positions(names)
     if absent := [name for name, position in found.items() if position is None]:
         others = [name for at, name in enumerate(table.names) if at not in found.values()]
         close = suggestion(absent[0], others).replace("Did you mean", "Is it")

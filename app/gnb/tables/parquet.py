@@ -1,6 +1,6 @@
-"""Parquet files."""
+"""Parquet and Feather files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 import pyarrow as pa
@@ -8,45 +8,68 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from gnb.bayes.words import spelling
-from gnb.errors import BadTable
 from gnb.tables import cells
-from gnb.tables.limits import BATCH_CELLS, MAX_ROW_BYTES, long_row
+from gnb.tables.frames import batch_rows, index_names, plain
+from gnb.tables.limits import BATCH_CELLS, MAX_ROW_BYTES, check_unpacked, long_row
 from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions
 from gnb.tables.table import Table
 from gnb.tables.text import Opener
 
-# A few bytes can stand for any number of repeats. This allows about what gzip can reach.
-UNPACKED_BYTES = 256 << 20
-UNPACKED_PER_FILE_BYTE = 1_000
 WORST_BATCH_BYTES = 64 << 20  # if every cell were its column's longest
 
 
 def open_parquet(source: str, opener: Opener, file_bytes: int, options: ReadOptions) -> Table:
     with opener() as stream:
         file = pyarrow.parquet.ParquetFile(stream)
-        metadata, names = file.metadata, list(map(spelling, file.schema_arrow.names))
+        metadata, schema = file.metadata, file.schema_arrow
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    _check_unpacked(source, sum(map(_declared_bytes, groups)), file_bytes)
+    check_unpacked(source, sum(map(_declared_bytes, groups)), file_bytes)
 
-    def batch_rows(stream: pa.NativeFile, at: int) -> int:
+    def rows_at_once(stream: pa.NativeFile, at: int) -> int:
         row_bytes = _declared_bytes(groups[at]) // max(groups[at].num_rows, 1)
         row_bytes += _repeated_bytes(stream, metadata, at)
-        return max(1, min(BATCH_CELLS // len(names), WORST_BATCH_BYTES // max(row_bytes, 1)))
+        return max(1, min(BATCH_CELLS // len(schema), WORST_BATCH_BYTES // max(row_bytes, 1)))
 
     def batches() -> Iterator[pa.RecordBatch]:
         with opener() as stream:
-            for rows, alike in groupby(range(len(groups)), lambda at: batch_rows(stream, at)):
+            for rows, alike in groupby(range(len(groups)), lambda at: rows_at_once(stream, at)):
                 yield from _open(stream, metadata).iter_batches(rows, list(alike))
+
+    return _table(source, schema, batches, file_bytes, options)
+
+
+def open_feather(source: str, opener: Opener, file_bytes: int, options: ReadOptions) -> Table:
+    with opener() as stream:
+        schema = pa.ipc.open_file(stream).schema
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        step = batch_rows(len(schema))
+        with opener() as stream:
+            file = pa.ipc.open_file(stream)
+            for batch in map(file.get_batch, range(file.num_record_batches)):
+                yield from (batch.slice(start, step) for start in range(0, len(batch), step))
+
+    return _table(source, schema, batches, file_bytes, options)
+
+
+def _table(
+    source: str,
+    schema: pa.Schema,
+    batches: Callable[[], Iterator[pa.RecordBatch]],
+    file_bytes: int,
+    options: ReadOptions,
+) -> Table:
+    names, index = list(map(spelling, schema.names)), index_names(schema)
 
     def read() -> Iterator[list[pa.Array]]:
         start = text_bytes = 0
         for batch in batches():
-            columns = [_decoded(column) for column in batch.columns]
+            columns = [plain(pa.chunked_array([column])) for column in batch.columns]
             _check_cells(source, columns, start)
             start += batch.num_rows
             text_bytes += sum(each.nbytes for each in columns if not cells.is_numeric(each))
-            _check_unpacked(source, text_bytes, file_bytes)
+            check_unpacked(source, text_bytes, file_bytes)
             yield columns
 
     return Table(
@@ -56,6 +79,7 @@ def open_parquet(source: str, opener: Opener, file_bytes: int, options: ReadOpti
         place=lambda row: f"row {row + 1}" if row >= 0 else "its schema",
         notation=Notation(options.decimal),
         typed=True,
+        index_columns=[at for at, name in enumerate(names) if name in index],
     )
 
 
@@ -110,16 +134,3 @@ def _check_cells(source: str, columns: list[pa.Array], start: int) -> None:
         if (longest := _longest(column)) > MAX_ROW_BYTES:
             row = start + pc.index(pc.binary_length(column), longest).as_py()
             raise long_row(source, f"row {row + 1}")
-
-
-def _check_unpacked(source: str, size: int, file_bytes: int) -> None:
-    most = UNPACKED_BYTES + UNPACKED_PER_FILE_BYTE * file_bytes
-    if size > most:
-        raise BadTable(
-            f"{source} unpacks to more than {most >> 20:,} MiB, the limit for a Parquet file of "
-            "its size. Leave out its longest or most repetitive columns, or save it as CSV."
-        )
-
-
-def _decoded(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column

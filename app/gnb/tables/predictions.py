@@ -17,9 +17,11 @@ from gnb.tables.table import Batch, Table
 class Answers:
     """Adds prediction, probability_<class> for each, and outlier to the input's columns."""
 
-    def __init__(self, observations: Observations, *, typed: bool) -> None:
-        """`typed` is for an output format whose columns have types."""
-        self._observations, self._typed = observations, typed
+    def __init__(self, observations: Observations, *, typed: bool, commas: bool = False) -> None:
+        """`typed` is for an output format whose columns have types, and `commas` for one that
+        can keep decimal commas.
+        """
+        self._observations, self._typed, self._commas = observations, typed, commas
         table, classes = observations.table, observations.model.classes
         self._labels = pa.array(classes)
         added = ["prediction", *(f"probability_{key}" for key in class_keys(classes)), "outlier"]
@@ -29,7 +31,9 @@ class Answers:
     def added_to(self, batch: Batch, values: Floats, prediction: Prediction) -> pa.RecordBatch:
         table, model = self._observations.table, self._observations.model
         columns = list(batch.columns)
-        if (self._typed and not table.typed) or table.notation.decimal == ",":
+        if (self._typed and not table.typed) or (
+            table.notation.decimal == "," and not self._commas
+        ):
             features = zip(model.inputs, self._observations.columns, values, strict=True)
             for feature, column, row in features:
                 if feature.is_number:
@@ -40,10 +44,15 @@ class Answers:
 
 
 def with_answers(
-    table: Table, model: Model, predict: Callable[[Floats], Prediction], *, typed: bool
+    table: Table,
+    model: Model,
+    predict: Callable[[Floats], Prediction],
+    *,
+    typed: bool,
+    commas: bool = False,
 ) -> Iterator[pa.RecordBatch]:
     observations = Observations(table, model)
-    answers = Answers(observations, typed=typed)
+    answers = Answers(observations, typed=typed, commas=commas)
 
     def answer(batch: Batch) -> pa.RecordBatch:
         values = observations.values(batch)

@@ -7,21 +7,24 @@ from pathlib import Path
 import pyarrow as pa
 
 from gnb.errors import BadTable
-from gnb.tables.arrow_csv import native_buffer
+from gnb.tables import weka
 from gnb.tables.delimited import open_delimited
 from gnb.tables.frames import Frame, open_frame
 from gnb.tables.json_lines import open_json_lines
 from gnb.tables.options import ReadOptions
-from gnb.tables.parquet import open_parquet
+from gnb.tables.packing import ZIP_MARK, Piped, unpack
+from gnb.tables.parquet import open_feather, open_parquet
 from gnb.tables.table import Table
 from gnb.tables.workbook import open_workbook
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOK_MARKS = (ZIP_MARK, b"\xd0\xcf\x11\xe0")
 
 
 @contextmanager
 def open_table(
-    file: Path | bytes | Frame, wanted: Collection[str] = (), options: ReadOptions | None = None
+    file: Path | Piped | bytes | Frame,
+    wanted: Collection[str] = (),
+    options: ReadOptions | None = None,
 ) -> Iterator[Table]:
     """Open a file, a frame, or a CSV request's body. Names in `wanted` help to find the header."""
     source = "The body" if isinstance(file, bytes) else file.name
@@ -41,23 +44,20 @@ def open_table(
         raise BadTable(f"{source} cannot be read ({cause}). Save or export it again.") from cause
 
 
-def _open_file(path: Path, wanted: Collection[str], options: ReadOptions) -> Table:
-    # A pipe can be read only once.
-    piped = None if path.is_file() else native_buffer(path.read_bytes())
-
-    def opener() -> pa.NativeFile:
-        return pa.input_stream(path) if piped is None else pa.BufferReader(piped)
-
-    file_bytes = path.stat().st_size if piped is None else len(piped)
+def _open_file(file: Path | Piped, wanted: Collection[str], options: ReadOptions) -> Table:
+    name, opener, file_bytes = unpack(file)
+    source, suffixes = file.name, set(Path(name.lower()).suffixes)
     with opener() as stream:
-        mark = stream.read(16)
-    if mark.startswith(_WORKBOOK_MARKS):
+        start = stream.read(1 << 16)
+    if start.startswith(_WORKBOOK_MARKS):
         with opener() as stream:
-            return open_workbook(path.name, stream, file_bytes, wanted, options)
-    if mark.startswith(b"PAR1"):
-        return open_parquet(path.name, opener, file_bytes, options)
-    if {".jsonl", ".ndjson", ".json"} & set(map(str.lower, path.suffixes)) or mark.startswith(
-        b'{"'
-    ):
-        return open_json_lines(path.name, opener, options)
-    return open_delimited(path.name, opener, wanted, options)
+            return open_workbook(source, stream, file_bytes, wanted, options)
+    if start.startswith(b"PAR1"):
+        return open_parquet(source, opener, file_bytes, options)
+    if start.startswith(b"ARROW1"):
+        return open_feather(source, opener, file_bytes, options)
+    if suffixes & {".jsonl", ".ndjson", ".json"} or start.startswith(b'{"'):
+        return open_json_lines(source, opener, options)
+    if Path(name.lower()).suffix == ".arff" or weka.START.match(start):
+        return weka.open_arff(source, opener, wanted, options)
+    return open_delimited(source, opener, wanted, options)

@@ -8,13 +8,27 @@ import csv
 import io
 import json
 import pickle
+import re
 import sys
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from gnb.bayes.words import match_key
 from gnb.errors import BadTable, listing
+
+Range = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, as (row, column)
+
+# A text cell such as 55,4 or 1.250,00 €, as CSV quotes it. 1,250 could be either, and is not one.
+_DECIMAL_COMMA = re.compile(r'"[^\w",\n]{0,2}\d[\d. \xa0]*,(\d\d?|\d{4,})[^\d",\n]{0,4}"')
 
 
 class Request(NamedTuple):
@@ -23,7 +37,7 @@ class Request(NamedTuple):
     sheet: str | None
     wanted: list[str]
     head_rows: int  # of each sheet, in which to look for the wanted columns
-    decimal: str
+    decimal: str | None
     max_memory_bytes: int
     max_cpu_seconds: int
 
@@ -33,8 +47,11 @@ def main() -> None:
     _limit_process(request)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(request.content))
-        sheet = _load(book, _sheet_name(book, request))
-        _report(csv=_as_csv(sheet, request.decimal), sheets=len(book.sheet_names))
+        sheet, merged = _load_merged(book, _sheet_name(book, request))
+        text = _as_csv(sheet, merged, decimal := request.decimal or ".")
+        if not request.decimal and _DECIMAL_COMMA.search(text):
+            text = _as_csv(sheet, merged, decimal := ",")
+        _report(csv=text, decimal=decimal, sheets=len(book.sheet_names))
     except MemoryError:
         _report(too_large=True)
     except BadTable as problem:
@@ -66,6 +83,15 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
+def _load_merged(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Range]]:
+    _report(sheet=name)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return _load(book, name), []
+    return sheet, sheet.merged_cell_ranges
+
+
 def _sheet_name(book: CalamineWorkbook, request: Request) -> str:
     """Return the sheet asked for, or else the first of those that name the most wanted columns."""
     if request.sheet:
@@ -89,23 +115,48 @@ def _sheet_name(book: CalamineWorkbook, request: Request) -> str:
     return max(suitability, key=suitability.__getitem__)
 
 
-def _as_csv(sheet: CalamineSheet, decimal: str) -> str:
+def _as_csv(sheet: CalamineSheet, merged: list[Range], decimal: str) -> str:
     """Leave out the empty columns on the left. Empty rows stay, so that lines are sheet rows."""
     margin = sheet.width
-    for row in sheet.iter_rows():
+    for row in sheet.iter_rows(preserve_errors=True):
         margin = next((at for at, cell in enumerate(row[:margin]) if cell != ""), margin)
         if margin == 0:
             break
     text = io.StringIO()
-    rows = ([_text(cell, decimal) for cell in row[margin:]] for row in sheet.iter_rows())
+    rows = ([_text(cell, decimal) for cell in row[margin:]] for row in _rows(sheet, merged))
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def _rows(sheet: CalamineSheet, merged: list[Range]) -> Iterator[list[Any]]:
+    """Give each merged cell the value of its range, which only the first cell stores.
+
+    Titles, notes and headings are not spread sideways, where they would pass for rows or names.
+    """
+    waiting = sorted(merged, reverse=True)
+    active: list[tuple[int, range, Any]] = []  # the last row, the columns and the value
+    margin, in_data = sheet.start[1] if sheet.start else 0, False
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for at, row in enumerate(rows):
+        while waiting and waiting[-1][0][0] <= at:
+            (_, left), (bottom, right) = waiting.pop()
+            if 0 <= left - margin < len(row):
+                columns = range(left - margin, min(right + 1 - margin, len(row)))
+                active.append((bottom, columns, row[columns[0]]))
+        if merged:
+            in_data = in_data or any(isinstance(cell, int | float) for cell in row)
+            sideways = in_data and len(row) - row.count("") > 1
+            active = [each for each in active if each[0] >= at]
+            for _, columns, value in active:
+                for column in columns if sideways else columns[:1]:
+                    row[column] = value
+        yield row
 
 
 def _text(cell: object, decimal: str) -> object:
     """A workbook stores 3 as 3.0. Its numbers take the mark that its text cells use."""
     if not isinstance(cell, float):
-        return cell
+        return cell.value if isinstance(cell, CellError) else cell
     return int(cell) if cell.is_integer() and abs(cell) < 1e15 else repr(cell).replace(".", decimal)
 
 

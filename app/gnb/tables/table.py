@@ -1,18 +1,22 @@
 """An open table of any format: named columns, read in batches."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from gnb.bayes.feature import Integers
+from gnb.bayes.feature import Flags, Integers
 from gnb.bayes.words import match_key
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
 from gnb.tables.limits import check_width, is_long_gap, long_gap
-from gnb.tables.numbers import Notation
+from gnb.tables.numbers import Notation, is_number
+from gnb.tables.records import PADDING
 
 
 class Batch(NamedTuple):
@@ -37,7 +41,12 @@ class Table:
     typed: bool = False  # the format gives each column one type
     remarks_below: list[int] = field(default_factory=list)  # lines that were skipped as prose
     notes: list[str] = field(default_factory=list)
-    index_columns: list[int] = field(default_factory=list)  # what pandas saved of its index
+    index_columns: list[int] = field(default_factory=list)  # a pandas index, or R's row names
+    # Of a text file:
+    headings: list[str] = field(default_factory=list)  # the names as they are written
+    header_rows: int = 1
+    separator: str = ""
+    encoding: str = "utf_8"
 
     def __post_init__(self) -> None:
         check_width(self.source, len(self.names))
@@ -46,8 +55,10 @@ class Table:
     def rename(self, names: list[str]) -> None:
         self.names = names
         self._positions: dict[str, int] = {}
+        self._alike: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
-            first = self._positions.setdefault(match_key(name), position)
+            self._alike.setdefault(match_key(name), []).append(position)
+            first = self._positions.setdefault(name, position)
             if name and first != position:
                 raise BadTable(
                     f"{self.source}, {self.place(-1)}: columns {first + 1} and {position + 1} are "
@@ -55,13 +66,21 @@ class Table:
                 )
 
     def batches(self, *, keep_gaps: bool = False) -> Iterator[Batch]:
-        """Yield the rows that hold anything and, with `keep_gaps`, the empty ones between them."""
-        start = kept = gap_start = 0
+        """Yield the rows that hold anything and, with `keep_gaps`, the empty ones between them.
+
+        A row that repeats the header is skipped or, with `keep_gaps`, refused.
+        """
+        start = kept = gap_start = repeats = 0
         gap: list[Batch] = []
         for columns in self.read():
             batch = Batch(columns, np.arange(start, start + len(columns[0])))
             start += len(batch.rows)
-            keep = ~cells.empty_rows(columns)
+            repeated = self._repeats_header(columns)
+            if keep_gaps and repeated.any():
+                place = self.place(int(batch.rows[repeated.argmax()]))
+                raise BadTable(f"{self.source}, {place} repeats the header. Remove it.")
+            repeats += int(repeated.sum())
+            keep = ~(cells.empty_rows(columns) | repeated)
             kept += int(keep.sum())
             gap_rows = (int(batch.rows[keep.argmax()]) if keep.any() else start) - gap_start
             if is_long_gap(gap_rows, gap_rows * len(columns)):
@@ -76,8 +95,26 @@ class Table:
                 gap += [] if keep.all() else [batch.where(~keep)]
             if keep.any():
                 yield batch.where(keep)
-        if kept < start and not keep_gaps:
-            self.notes.append(f"Skipped {start - kept:,} empty row(s).")
+        self._note_reading(0 if keep_gaps else start - kept - repeats, repeats)
+
+    def _repeats_header(self, columns: list[pa.Array]) -> Flags:
+        """Files that were joined keep their headers. One column usually rules out every row."""
+        named = [(at, text) for at, text in enumerate(self.headings) if text.strip()]
+        # Data may well equal a header of one word, or of numbers.
+        telling = len(named) > 1 and not all(is_number(text) for _, text in named)
+        same = np.full(len(columns[0]), telling)
+        for at, text in named:
+            if not same.any():
+                break
+            trimmed = pc.utf8_trim(columns[at], PADDING)
+            same &= cells.flags(pc.equal(trimmed, cells.literal(text.strip(PADDING))))
+        return same
+
+    def _note_reading(self, empty_rows: int, repeats: int) -> None:
+        if empty_rows:
+            self.notes.append(f"Skipped {empty_rows:,} empty row(s).")
+        if repeats:
+            self.notes.append(f"Skipped {repeats:,} row(s) that repeat the header.")
         if self.remarks_below:
             self.notes.append(
                 f"Skipped the text below the table, on line {listing(self.remarks_below)}."
@@ -86,7 +123,18 @@ class Table:
             self.notes.append("Read the comma as the decimal mark, and any point as for thousands.")
 
     def position(self, name: str) -> int | None:
-        return self._positions.get(match_key(name))
+        """An exact match wins. Otherwise case and spacing may differ, if only one column fits."""
+        alike = self._alike.get(match_key(name), [])
+        return self._positions.get(name, alike[0] if len(alike) == 1 else None)
+
+    def positions(self, names: Collection[str]) -> dict[str, int | None]:
+        """Find several columns. One that is `r` exactly does not stand in for `R` as well."""
+        found = {name: self.position(name) for name in names}
+        claims = Counter(found.values())
+        return {
+            name: at if name in self._positions or claims[at] == 1 else None
+            for name, at in found.items()
+        }
 
     def find(self, text: str) -> int:
         """Return the column that a user means by a name, a position counted from 1, or `last`."""
@@ -111,4 +159,8 @@ class Table:
         """Return the error for one cell."""
         cell = repr(batch.columns[column][row].as_py())
         place = f"{self.source}, {self.place(int(batch.rows[row]))}, column {self.names[column]!r}"
+        if self.headings and batch.rows[row] == 0 and not re.search(r"^'(\W*\d|#)", cell):
+            what += (
+                f" If this line is more of the header, pass --header-rows {self.header_rows + 1}."
+            )
         return BadTable(f"{place}: {cell[:60]} {what}")

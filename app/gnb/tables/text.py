@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-import charset_normalizer
+import chardet
 
 from gnb.errors import BadTable
 from gnb.tables.limits import MAX_ROW_BYTES
 
 HEAD_BYTES = 4 << 20
 # Given more to choose from, the library takes a table's few accents for Polish or Korean.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "cp1252", "cp1251"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+]
 
 Opener = Callable[[], BinaryIO]
 
@@ -26,8 +29,6 @@ class Head(NamedTuple):
 def read_head(source: str, opener: Opener, given: str | None) -> Head:
     with opener() as stream:
         start = stream.read(HEAD_BYTES)
-    if len(start) == HEAD_BYTES and b"\0" not in start:  # do not end in half a character
-        start = start.rstrip(bytes(range(128, 256)))
     encoding = given or _encoding(source, start)
     text = io.TextIOWrapper(io.BytesIO(start), encoding, errors="replace").read().lstrip("\ufeff")
     guessed = not given and not encoding.startswith("utf")
@@ -49,7 +50,12 @@ def utf8_bytes(text: str) -> int:
 
 
 def _encoding(source: str, start: bytes) -> str:
-    found = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=100)
-    if not found:
-        raise BadTable(f"{source} is not text in a known encoding. Name one with --encoding.")
-    return min(found, key=lambda match: match.encoding != "utf_8").encoding
+    found = chardet.detect(
+        start, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
+        raise BadTable(
+            f"{source} is not a table that can be read: its kind is {found['mime_type']}. Unpack "
+            "it, or export it as CSV, Parquet or a workbook. If it is text, pass --encoding."
+        )
+    return found["encoding"].replace("ascii", "utf-8")  # an accent may come after the head

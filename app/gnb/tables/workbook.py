@@ -18,8 +18,8 @@ from gnb.errors import BadTable
 from gnb.tables import sheets
 from gnb.tables.arrow_csv import native_buffer
 from gnb.tables.delimited import open_converted
-from gnb.tables.layout import HEAD_ROWS
 from gnb.tables.options import ReadOptions
+from gnb.tables.records import HEAD_ROWS
 from gnb.tables.table import Table
 
 MEMORY_BYTES = 512 << 20
@@ -34,15 +34,15 @@ def open_workbook(
     memory = MEMORY_BYTES + MEMORY_PER_FILE_BYTE * file_bytes
     seconds = CPU_SECONDS + (CPU_SECONDS_PER_FILE_MIB * file_bytes >> 20)
     most_bytes = memory // 16  # the stream may be that of a .gz; the cells need the rest
-    content, decimal = stream.read(most_bytes), options.decimal or "."
+    content = stream.read(most_bytes)
     request = sheets.Request(
-        source, content, options.sheet, list(wanted), HEAD_ROWS, decimal, memory, seconds
+        source, content, options.sheet, list(wanted), HEAD_ROWS, options.decimal, memory, seconds
     )
     if len(content) == most_bytes:
         raise _too_large(request, None)
     report = _convert(request)
     text = native_buffer(report["csv"].encode())
-    options = replace(options, decimal=decimal)
+    options = replace(options, decimal=report["decimal"])
     table = open_converted(source, lambda: pa.BufferReader(text), wanted, options)
     if report["sheets"] > 1 and not options.sheet:
         table.notes.append(f"Read the sheet {report['sheet']!r}. Choose another with --sheet.")

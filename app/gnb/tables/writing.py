@@ -1,9 +1,10 @@
 """Writing batches as CSV, TSV, JSON Lines or Parquet."""
 
+import codecs
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ import pyarrow.parquet
 from gnb.errors import UserError
 from gnb.tables import cells
 from gnb.tables.pipeline import in_parallel
+from gnb.tables.table import Table
 
 FORMATS = {
     ".csv": "csv",
@@ -57,14 +59,33 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         aside.unlink(missing_ok=True)
 
 
-def write(out: BinaryIO, form: str, batches: Iterable[pa.RecordBatch]) -> None:
+class Style:
+    """How to write a table's answers. Unless `raw`, CSV and TSV are for a spreadsheet."""
+
+    def __init__(self, form: str, table: Table, *, raw: bool = False) -> None:
+        self.form, self.raw, self._table = form, raw, table
+        self.typed = form in ("jsonl", "parquet")
+        semicolons = table.separator == ";" and not raw
+        self.separator = "\t" if form == "tsv" else ";" if semicolons else ","
+        self.allows_commas = not self.typed and not raw and self.separator != ","
+        # Without a byte-order mark, a spreadsheet takes UTF-8 for its own code page.
+        self.marked = self.separator == ";" and codecs.lookup(table.encoding).name != "utf-8"
+
+    @cached_property
+    def decimal(self) -> str:
+        """Known once the first batch has been read. Semicolons alone stand for a comma."""
+        usual = "," if self._table.separator == ";" else "."
+        return (self._table.notation.decimal or usual) if self.allows_commas else "."
+
+
+def write(out: BinaryIO, style: Style, batches: Iterable[pa.RecordBatch]) -> None:
     """There must be a first batch, which may be empty: it gives the columns."""
-    if form == "parquet":
+    if style.form == "parquet":
         return _write_parquet(out, iter(batches))
     lines: Callable[[pa.RecordBatch], pa.Buffer] = _json_lines
-    if form != "jsonl":
-        lines = partial(_delimited_lines, separator="\t" if form == "tsv" else ",")
-        batches = _with_header(batches)
+    if style.form != "jsonl":
+        lines, batches = partial(_delimited_lines, style=style), _with_header(batches)
+        out.write(codecs.BOM_UTF8 if style.marked else b"")
     for text in in_parallel(lines, batches):
         out.write(text)
     return None
@@ -98,24 +119,34 @@ def _with_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield batch
 
 
-def _delimited_lines(batch: pa.RecordBatch, separator: str) -> pa.Buffer:
-    return _joined(
-        [_delimited_cells(column, separator) for column in batch.columns], separator, "\n"
-    )
+def _delimited_lines(batch: pa.RecordBatch, style: Style) -> pa.Buffer:
+    parts = [_delimited_cells(column, style) for column in batch.columns]
+    return _joined(parts, style.separator, "\n")
 
 
-def _delimited_cells(column: pa.Array, separator: str) -> pa.Array:
+def _delimited_cells(column: pa.Array, style: Style) -> pa.Array:
     text = cells.as_text(column)
     if cells.is_numeric(column):
-        return text
+        return pc.replace_substring(text, ".", ",") if style.decimal == "," else text
+    return _quoted(text if style.raw else _guarded(text), style.separator)
+
+
+def _guarded(text: pa.Array) -> pa.Array:
     if cells.holds(text, b"=@\t\r") or (cells.holds(text, b"+-") and cells.cast(text) is None):
         formula = pc.match_substring_regex(text, _FORMULA)
         formula = pc.and_not(formula, pc.match_substring_regex(text, _SIGNED_NUMBER))
-        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    # A semicolon is quoted too: some spreadsheets split at it, and a formula could follow.
-    if cells.holds(text, f'{separator};"\r\n'.encode()):
+        return pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    return text
+
+
+def _quoted(text: pa.Array, separator: str) -> pa.Array:
+    """Some spreadsheets split at a semicolon or a comma anyway, and a formula could follow."""
+    special = f'{separator};"\r\n'
+    if cells.holds(text, special.encode()) or (
+        cells.holds(text, b",") and cells.holds(text, b"=@+-")
+    ):
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        text = pc.if_else(pc.match_substring_regex(text, f'[{separator};"\r\n]'), quoted, text)
+        return pc.if_else(pc.match_substring_regex(text, rf"[{special}]|,\s*[-+=@]"), quoted, text)
     return text
 
 

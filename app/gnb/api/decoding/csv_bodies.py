@@ -43,7 +43,7 @@ def read_csv(
     version: Version, decoder: Decoder, body: CsvBody, *, keep_cells: bool = False
 ) -> CsvRows:
     """A row of empty cells is an observation, so that the answers stay in line with the rows."""
-    artifact, options = version.artifact, ReadOptions(encoding=body.encoding)
+    artifact, options = version.artifact, ReadOptions(encoding=body.encoding, header_rows=1)
     batches, parts, rows = [], [], 0
     try:
         with open_for_model(body.text, artifact.model, artifact.layouts, options) as table:
