@@ -1,6 +1,5 @@
 """An open table of any format: named columns, read in batches."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -99,15 +98,16 @@ class Table:
 
     def _repeats_header(self, columns: list[pa.Array]) -> Flags:
         """Files that were joined keep their headers. One column usually rules out every row."""
-        named = [(at, text) for at, text in enumerate(self.headings) if text.strip()]
-        # Data may well equal a header of one word, or of numbers.
-        telling = len(named) > 1 and not all(is_number(text) for _, text in named)
-        same = np.full(len(columns[0]), telling)
-        for at, text in named:
-            if not same.any():
-                break
-            trimmed = pc.utf8_trim(columns[at], PADDING)
-            same &= cells.flags(pc.equal(trimmed, cells.literal(text.strip(PADDING))))
+        named = [(c, text.strip(PADDING)) for c, text in zip(columns, self.headings, strict=False)]
+        named = [(column, text) for column, text in named if text]
+        possible = (
+            len(named) > 1  # data may well equal a header of one word, or of numbers
+            and all(text.encode() in _bytes(column) for column, text in named)
+            and not all(is_number(text) for _, text in named)
+        )
+        same = np.full(len(columns[0]), possible)
+        for column, text in named if possible else []:
+            same &= cells.flags(pc.equal(pc.utf8_trim(column, PADDING), cells.literal(text)))
         return same
 
     def _note_reading(self, empty_rows: int, repeats: int) -> None:
@@ -159,8 +159,14 @@ class Table:
         """Return the error for one cell."""
         cell = repr(batch.columns[column][row].as_py())
         place = f"{self.source}, {self.place(int(batch.rows[row]))}, column {self.names[column]!r}"
-        if self.headings and batch.rows[row] == 0 and not re.search(r"^'(\W*\d|#)", cell):
+        texts = (str(each[row].as_py()) for each in batch.columns)
+        if self.headings and batch.rows[row] == 0 and not any(map(is_number, texts)):
             what += (
                 f" If this line is more of the header, pass --header-rows {self.header_rows + 1}."
             )
         return BadTable(f"{place}: {cell[:60]} {what}")
+
+
+def _bytes(column: pa.Array) -> bytes:
+    """Return a text column's cells run together."""
+    return bytes(column.buffers()[2] or b"")
