@@ -17,8 +17,12 @@ class Input(Record, kw_only=True, frozen=True):
     name: str
     description: str = ""
     unit: str = ""
+    unit_in_cells: bool = False  # a table may write 5 kg for 5, or 11.8% for 0.118
     example: float | str = 0.0
     categories: tuple[str, ...] | None = None  # None for a number
+    has_blank: bool = False  # a missing value counts as the category BLANK
+    has_pool: bool = False  # a value that is no category counts as the category POOL
+    is_code: bool = False  # leading zeros do not matter: 2134 is the category 02134
     missing_values: tuple[float, ...] = ()  # numbers that mean "not measured"
     minimum: float | None = None
     # These two come before any term, so that all terms on the input see the same value.
@@ -35,6 +39,20 @@ class Input(Record, kw_only=True, frozen=True):
         if not self.is_number:
             return f"a category of at most {MAX_CHARACTERS:,} characters"
         return "a finite number" + ("" if self.minimum is None else f", {self.minimum:g} or more")
+
+    def codes(self, missing: Sequence[str] = ()) -> Codes:
+        return Codes(
+            self.categories or (),
+            missing,
+            has_blank=self.has_blank,
+            has_pool=self.has_pool,
+            is_code=self.is_code,
+        )
+
+    def places_in(self, newer: "Input") -> list[int]:
+        """Return where each category is in a later version, which may have pooled it."""
+        codes = newer.codes()
+        return [int(codes[category]) for category in self.categories or ()]
 
     def measured(self, values: Floats) -> Floats:
         return Inputs([self]).measured(values[None])[0] if self.missing_values else values
@@ -62,7 +80,7 @@ class Inputs:
     def codes(self) -> dict[int, Codes]:
         """Each category input's codes, by its position."""
         return {
-            row: Codes(each.categories, self._missing)
+            row: each.codes(self._missing)
             for row, each in enumerate(self._inputs)
             if each.categories is not None
         }

@@ -102,8 +102,9 @@ def fit(model: Model, priors: Mapping[str, float] | str | None = None) -> Model:
 
 
 def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floats:
-    given = {match_key(name): share for name, share in priors.items()}
-    if given.keys() != set(map(match_key, classes)) or len(given) < len(priors):
+    key = match_key if len(set(map(match_key, classes))) == len(classes) else str
+    given = {key(name): share for name, share in priors.items()}
+    if given.keys() != set(map(key, classes)) or len(given) < len(priors):
         raise UserError(
             f"The priors name {listing(priors)}, but the classes are {listing(classes)}. "
             "Give one prior for each class."
@@ -114,4 +115,4 @@ def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floa
                 f"The prior of {name} is {share:g}, so a class could never be predicted. "
                 "Give each a share such as 0.3, or take the class's rows out."
             )
-    return np.array([given[match_key(label)] for label in classes], dtype=float)
+    return np.array([given[key(label)] for label in classes], dtype=float)

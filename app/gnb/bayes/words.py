@@ -10,6 +10,7 @@ YES = frozenset({"yes", "y", "true", "t"})
 NO = frozenset({"no", "n", "false", "f"})
 # "None" is absent on purpose: it is an ordinary label, as in None, Mild, Severe.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
+DASHES = frozenset({"-", "--", "–", "—"})
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
 _WITH_EXPONENT = re.compile(r"-?\d\.\d{6,}e\+0\d")  # as numpy.savetxt writes
@@ -31,6 +32,12 @@ def match_key(value: object) -> str:
         return value.lower()  # the same result, ten times as fast
     key = _normalized("NFKC", spelling(value)).casefold()
     return key.removesuffix(".") or key
+
+
+def code_key(value: object) -> str:
+    """Return `match_key`, but equal too for digits that differ only in their leading zeros."""
+    key = match_key(value)
+    return key.lstrip("0") or "0" if key.isdecimal() else key
 
 
 def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:

@@ -45,6 +45,10 @@ def _feature_changes(old: Model, new: Model) -> Iterator[str]:
     for was, feature in kept:
         if _takes(was) != _takes(feature):
             yield f"{feature.name} takes {_takes(feature)}, not {_takes(was)}"
+        elif _unit_differs(was, feature):
+            yield f"{feature.name} is in {feature.unit or 'no unit'}, not {was.unit or 'no unit'}"
+        elif was.has_blank and not feature.has_blank:
+            yield f"in {feature.name}, a missing value is no longer a category"
         elif lost := sorted(_markers(old, was) - _markers(new, feature)):
             yield f"in {feature.name}, {listing(lost)} no longer means not measured"
 
@@ -65,6 +69,13 @@ def _class_changes(old: Model, new: Model) -> Iterator[str]:
 
 def _takes(feature: Input) -> str:
     return feature.requirement if feature.is_number else "a category"
+
+
+def _unit_differs(old: Input, new: Input) -> bool:
+    """Naming a unit for the first time breaks nothing, unless it rescales, as % does."""
+    if old.unit_in_cells or new.unit == "%":
+        return (old.unit, old.unit_in_cells) != (new.unit, new.unit_in_cells)
+    return bool(old.unit and new.unit) and old.unit != new.unit
 
 
 def _markers(model: Model, feature: Input) -> set[str]:

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnb.bayes.feature import Flags, Floats
-from gnb.bayes.words import MISSING
+from gnb.bayes.words import DASHES, MISSING
 from gnb.tables import cells
 
 _PADDING = ' \t\r\n\0\u00a0\u202f"'
-_NO_NUMBER = MISSING | {"none"}
+NO_NUMBER = MISSING | DASHES | {"none", "."}  # among numbers, these are gaps
+SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+SPREADSHEET_ERRORS |= {"#CALC!", "#ERROR!", "#GETTING_DATA", "#SPILL!"}
 _VOTING_CELLS = 2000  # of each column
 
 
@@ -27,11 +29,36 @@ def _pattern(decimal: str, grouping: str) -> str:
 # Until a file has shown its decimal mark, 1,234 could mean two things and is not a number.
 _PATTERNS = {None: _pattern(".", ""), ".": _pattern(".", ","), ",": _pattern(",", ".")}
 _ANY_NUMBER = re.compile("|".join(_PATTERNS.values()))
+_SPACE = "[ \u00a0\u202f]*"
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿₦₱]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|Rs\.?"
+_UNIT = rf"{_CURRENCY}|[%‰°]|(?!(?:st|nd|rd|th)$)°?[^\W\d_]{{1,8}}[23]?(?:/[^\W\d_]{{1,4}}[23]?)?"
+_SHORT_WITH_PLURAL = {"hr", "kg", "km", "lb", "mo", "wk", "yr"}
+_AMOUNT = re.compile(
+    rf"[-+−(]?(?P<before>{_CURRENCY})?{_SPACE}\(?(?P<number>[-+−]?[\d.,](?:[\d.,'’\s]*\d)?|-)"
+    rf"\)?{_SPACE}(?P<after>{_UNIT})?[-)]?"
+)
 
 
 def is_number(text: str) -> bool:
     """Say whether text is a number with either decimal mark."""
     return bool(_ANY_NUMBER.match(text.strip(_PADDING)))
+
+
+def unit_of(text: str) -> str | None:
+    """Return the sign or unit beside a number, "" if it is bare, and None if this is no number."""
+    if is_number(text):
+        return ""
+    found = _AMOUNT.fullmatch(text.strip(_PADDING))
+    if not found or (found["before"] and found["after"]) or text.count("(") != text.count(")"):
+        return None
+    unit = found["before"] or found["after"] or ""
+    unit = unit[:-1] if unit.endswith("s") and _has_plural(unit[:-1]) else unit
+    return unit if is_number(found["number"]) or (unit and found["number"] == "-") else None
+
+
+def _has_plural(unit: str) -> bool:
+    """1 day and 2 days have one unit, but 1 m and 2 ms do not."""
+    return unit.isalpha() and (len(unit) > 2 or unit in _SHORT_WITH_PLURAL)
 
 
 class Numbers(NamedTuple):
@@ -54,13 +81,16 @@ class Notation:
         elif any(cells.holds(column, b".") for column in texts):
             self.decimal = "."
 
-    def read(self, column: pa.Array, missing: Collection[str] = ()) -> Numbers:
-        """Read a column as finite numbers. `missing` holds further texts that mean no value."""
+    def read(self, column: pa.Array, missing: Collection[str] = (), unit: str = "") -> Numbers:
+        """Read a column as finite numbers, each with the unit or without it.
+
+        `missing` holds further texts that mean no value.
+        """
         bad = np.zeros(len(column), dtype=bool)
         if pa.types.is_float32(column.type):  # as text, it is 5.1 and not 5.099999904632568
             column = cells.as_text(column)
         elif not cells.is_numeric(column):
-            column, bad = self._parse(cells.as_text(column), missing)
+            column, bad = self._parse(cells.as_text(column), missing, unit)
         values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return Numbers(values, bad | np.isinf(values))
 
@@ -69,7 +99,7 @@ class Notation:
         """Where semicolons or stray decimal commas hint at Europe, 1.250 could be either."""
         return not self._given and (self._separator, self.decimal) in ((";", None), (",", ","))
 
-    def _parse(self, text: pa.Array, missing: Collection[str]) -> tuple[pa.Array, Flags]:
+    def _parse(self, text: pa.Array, missing: Collection[str], unit: str) -> tuple[pa.Array, Flags]:
         decimal, doubt = self.decimal, self._points_in_doubt
         plain = not (doubt or decimal == ",") or not cells.holds(text, b".")
 
@@ -77,31 +107,65 @@ class Notation:
             return cells.cast(pc.replace_substring(text, ",", ".") if decimal == "," else text)
 
         if not plain or (parsed := quickly(text)) is None:
-            markers = [*_NO_NUMBER, *(each.lower() for each in missing if not is_number(each))]
+            markers = [*NO_NUMBER, *(each.lower() for each in missing if not is_number(each))]
             text = pc.utf8_trim(text, _PADDING)
             absent = pc.is_in(pc.ascii_lower(text), pa.array(markers, pa.string()))
             text = pc.if_else(absent, cells.literal(None), text)
             if not plain or (parsed := quickly(text)) is None:
-                return _cell_by_cell(text, decimal, refuse_points=doubt)
+                return _cell_by_cell(text, decimal, unit, refuse_points=doubt)
         return parsed, np.zeros(len(text), dtype=bool)
 
 
 def _cell_by_cell(
-    text: pa.Array, decimal: str | None, *, refuse_points: bool
+    written: pa.Array, decimal: str | None, unit: str, *, refuse_points: bool
 ) -> tuple[pa.Array, Flags]:
+    text = _with_plain_sign(_without_unit(written, unit) if unit else written)
     valid = pc.match_substring_regex(text, _PATTERNS[decimal])
     if refuse_points:
         valid = pc.and_not(valid, pc.match_substring(text, "."))
     digits = pc.replace_substring_regex(text, f"[^-+−0-9eE{decimal or '.'}]", "")
     digits = pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-")
-    return pc.if_else(valid, digits, cells.literal(None)).cast(pa.float64()), cells.flags(
-        pc.invert(valid)
+    digits = pc.if_else(valid, digits, cells.literal(None))
+    values, bad = digits.cast(pa.float64()), cells.flags(pc.invert(valid))
+    return _as_fractions(written, digits, values, bad) if unit == "%" else (values, bad)
+
+
+def _without_unit(text: pa.Array, unit: str) -> pa.Array:
+    plural = "s?" if _has_plural(unit) else ""
+    unit = "".join(f"\\x{{{ord(character):x}}}" for character in unit) + plural
+    # Accountants write no money as "$ -".
+    text = pc.replace_substring_regex(text, f"^({unit}{_SPACE}-|-{_SPACE}{unit})$", "0")
+    text = pc.replace_substring_regex(text, f"^([-+−(]?){unit}{_SPACE}", r"\1")
+    return pc.replace_substring_regex(text, f"{_SPACE}{unit}([-)]?)$", r"\1")
+
+
+def _with_plain_sign(text: pa.Array) -> pa.Array:
+    """Accounts write -3.5 as (3.5) or 3.5-."""
+    if not cells.holds(text, b"(-"):
+        return text
+    return pc.replace_substring_regex(
+        text, r"^\(([0-9.,].*)\)$|^([0-9.,].*[0-9]) ?-$|^([0-9])-$", r"-\1\2\3"
     )
+
+
+def _as_fractions(
+    written: pa.Array, digits: pa.Array, values: pa.Array, bad: Flags
+) -> tuple[pa.Array, Flags]:
+    """Among percentages, a bare 0.118 is a fraction, and a bare 11.8 is in doubt."""
+    signed = pc.match_substring(written, "%")
+    # Moving the point gives the very number that 0.118 does, and dividing may not.
+    shifted = cells.cast(pc.binary_join_element_wise(digits, "e-2", ""))
+    fractions = pc.divide(values, 100) if shifted is None else shifted
+    if pc.any(signed).as_py():
+        bad = bad | cells.flags(pc.and_not(pc.greater(pc.abs(values), 1), signed))
+    return pc.if_else(signed, fractions, values), bad
 
 
 def _votes(column: pa.Array) -> Counter[str]:
     """Count the cells that are a number with only one of the marks."""
     marked = column.filter(pc.or_(*(pc.match_substring(column, mark) for mark in ".,")))
-    sample = pc.utf8_trim(marked[:_VOTING_CELLS], _PADDING)
+    written = marked[:_VOTING_CELLS]
+    sample = pc.replace_substring_regex(written, r"^(?:Rs\.|[^0-9.,])+|[^0-9.,]+$", "")
     point, comma = (cells.flags(pc.match_substring_regex(sample, _PATTERNS[m])) for m in ".,")
-    return Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+    dollars = cells.flags(pc.match_substring_regex(written, r"^[-( ]*[$£] *\(?[0-9]+,"))  # $1,250
+    return Counter({".": int((point & (~comma | dollars)).sum()), ",": int((comma & ~point).sum())})

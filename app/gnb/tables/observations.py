@@ -1,60 +1,102 @@
 """A table's rows as a model's observations."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.feature import Flags, Floats
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import row_ranges
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
 from gnb.tables.frames import Frame
-from gnb.tables.numbers import is_number
+from gnb.tables.numbers import SPREADSHEET_ERRORS, Notation, unit_of
 from gnb.tables.options import ReadOptions
 from gnb.tables.packing import Piped
 from gnb.tables.reading import open_table
 from gnb.tables.table import Batch, Table
 
 SHORT_ROWS = 2_000
+MAX_PLACED_FAULTS = 10  # finding a line means reading the file again
+
+
+class Fault(NamedTuple):
+    """A column's cells that are no numbers, and what is wrong with the first."""
+
+    batch: Batch
+    row: int
+    column: int
+    what: str
+    texts: list[str]  # each once
 
 
 def read_numbers(
-    table: Table, batch: Batch, columns: Sequence[int], missing: Collection[str], advice: str = ""
-) -> Floats:
-    """Return columns of numbers as (columns, rows)."""
-    arrays = [batch.columns[column] for column in columns]
-    if (
-        arrays
-        and len(batch.rows) <= SHORT_ROWS
-        and all(each.type == pa.string() for each in arrays)
-    ):
+    table: Table, batch: Batch, inputs: Mapping[int, Input], missing: Collection[str]
+) -> tuple[Floats, list[Fault]]:
+    """Return columns of numbers as (columns, rows). `inputs` are by their columns' positions."""
+    arrays, shape = [batch.columns[column] for column in inputs], (len(inputs), len(batch.rows))
+    units = [each.unit if each.unit_in_cells else "" for each in inputs.values()]
+    if arrays and shape[1] <= SHORT_ROWS and all(each.type == pa.string() for each in arrays):
         # Short columns are read as one, since each call to Arrow costs as much as they do.
         values, bad = table.notation.read(pa.concat_arrays(arrays), missing)
         if not bad.any():
-            return values.reshape(len(columns), len(batch.rows))
-    each = [_read_column(table, batch, column, missing, advice) for column in columns]
-    return np.array(each).reshape(len(columns), len(batch.rows))
+            return values.reshape(shape), []
+
+    numbers = [table.notation.read(a, missing, unit) for a, unit in zip(arrays, units, strict=True)]
+
+    @cache
+    def marks() -> list[str]:
+        return [mark for mark in ",." if _suits(mark, arrays, units, missing)]
+
+    faults = []
+    for column, unit, (values, bad) in zip(inputs, units, numbers, strict=True):
+        if bad.any():
+            row, texts = int(bad.argmax()), _texts(batch.columns[column], bad)
+            what = _what_is_wrong(texts[0], values[row], unit, marks)
+            faults.append(Fault(batch, row, column, what, texts))
+    return np.array([each.values for each in numbers]).reshape(shape), faults
 
 
-def _read_column(
-    table: Table, batch: Batch, column: int, missing: Collection[str], advice: str
-) -> Floats:
-    values, bad = table.notation.read(batch.columns[column], missing)
-    if not bad.any():
-        return values
-    row = int(bad.argmax())
-    what = f"is not a finite number. Correct or empty it{advice}."
-    if not np.isinf(values[row]) and is_number(str(batch.columns[column][row].as_py())):
-        what = (
-            "leaves the decimal mark in doubt, beside the file's other numbers. Correct the cell, "
-            "or say which it is with --decimal , or --decimal ."
-        )
-    raise table.problem(batch, row, column, what)
+def _texts(column: pa.Array, chosen: Flags) -> list[str]:
+    return [text.strip() for text in cells.words(column.filter(pa.array(chosen))).distinct]
+
+
+def _suits(mark: str, arrays: list[pa.Array], units: list[str], missing: Collection[str]) -> bool:
+    """Say whether a decimal mark reads all the numbers, so that advising it would help."""
+    for column, unit in zip(arrays, units, strict=True):
+        unread = _texts(column, Notation(mark).read(column, missing, unit).bad)
+        if any(unit_of(text) in ("", unit) for text in unread):
+            return False
+    return True
+
+
+def _what_is_wrong(cell: str, value: float, unit: str, marks: Callable[[], list[str]]) -> str:
+    if cell.upper() in SPREADSHEET_ERRORS:
+        return "is a spreadsheet's error. Mend its formula, or empty the cell."
+    if np.isfinite(value):
+        return "has no %, unlike others in its column. Add it, or write a fraction, as in 0.118."
+    if np.isinf(value) or unit_of(cell) not in ("", unit) or not {".", ","} & set(cell):
+        return f"is not a finite number{f' in {unit}' if unit else ''}. Correct or empty it."
+    if not marks():
+        return "has another decimal mark than the file's other numbers. Correct the cell."
+    return (
+        "leaves the decimal mark in doubt, beside the file's other numbers. Correct the cell, "
+        f"or say which it is with {' or '.join(f'--decimal {mark}' for mark in marks())}"
+    )
+
+
+def refusal(table: Table, faults: Sequence[Fault], advice: str = "") -> BadTable:
+    """Name every faulty column at once, so that one round of mending is enough."""
+    lines = [str(table.problem(*fault[:4])) for fault in faults[:MAX_PLACED_FAULTS]]
+    if rest := [repr(table.names[fault.column]) for fault in faults[MAX_PLACED_FAULTS:]]:
+        lines.append(f"There are such cells in {listing(rest, 100)} too.")
+    return BadTable("\n".join(filter(None, [*lines, advice])))
 
 
 def check_values(table: Table, batch: Batch, column: int, feature: Input, values: Floats) -> None:
@@ -128,9 +170,10 @@ class Observations:
         """Return the batch as (features, rows)."""
         table, model = self.table, self.model
         values = np.empty((len(self.columns), len(batch.rows)))
-        values[list(self._numeric)] = read_numbers(
-            table, batch, list(self._numeric.values()), model.missing
-        )
+        numeric = {at: model.inputs[row] for row, at in self._numeric.items()}
+        values[list(self._numeric)], faults = read_numbers(table, batch, numeric, model.missing)
+        if faults:
+            raise refusal(table, faults)
         for row, codes in self._codes.items():
             distinct, which = cells.words(batch.columns[self.columns[row]])
             values[row] = np.array([codes[word] for word in distinct])[which]

@@ -12,9 +12,11 @@ class Recipe(Struct, kw_only=True, frozen=True):
     features: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
     counts: tuple[str, ...] = ()
     zero_is_missing: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
     impute: Literal["mean"] | None = None
     priors: dict[str, float] | Literal["uniform"] | None = None
     method: Literal["auto", "plain"] = "auto"

@@ -16,6 +16,7 @@ from gnb.training.artifact import Origin, draft, provenance
 from gnb.training.assessment.scores import Tally
 from gnb.training.assessment.summary import extended
 from gnb.training.data.dataset import Dataset
+from gnb.training.data.pooling import pooled
 from gnb.training.fitting.methods import fitted
 from gnb.training.recipe import Recipe
 
@@ -24,7 +25,7 @@ def evaluate(version: Version, data: Dataset) -> Scores:
     """Score a version. The lists follow the data's classes, of which it may not know all."""
     old, new = version.artifact.model, data.unfitted
     as_before = {
-        row: Recoding(now.categories, before.categories)
+        row: Recoding(now.categories, before.codes())
         for row, (before, now) in enumerate(zip(old.inputs, new.inputs, strict=True))
         if before.categories and now.categories
     }
@@ -77,6 +78,7 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
             f"{version} has fixed priors, and none for {listing(new_classes)}. "
             "Train anew with --priors for every class."
         )
+    data = pooled(data, old)
     start = widened(old, data.unfitted.classes, data.unfitted.inputs)
     model = fitted(start, data.batches(), recipe)
     limit = outlier_limit(Scorer(model), data.sample.values)

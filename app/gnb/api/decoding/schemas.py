@@ -22,7 +22,7 @@ from pydantic_core import PydanticCustomError, PydanticKnownError
 from typing_extensions import TypedDict
 
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
-from gnb.bayes.categories import Codes
+from gnb.bayes.categories import BLANK, POOL, Codes
 from gnb.bayes.inputs import Input, Inputs
 from gnb.errors import listing, suggestion
 from gnb.registry.store import Version
@@ -132,7 +132,9 @@ def _cell(feature: Input, codes: Codes | None) -> Any:
     """Return the annotation of one feature's value."""
     facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
     if feature.categories and codes is not None:
-        facts.append(f"One of {listing(feature.categories)}; any other makes the row an outlier")
+        other = f"counts as {POOL}" if feature.has_pool else "makes the row an outlier"
+        facts.append(f"One of {listing(feature.categories)}; any other {other}")
+        facts.append(f"Null counts as {BLANK}" if feature.has_blank else "")
         kind: Any = Annotated[Any, PlainValidator(partial(_category, feature, codes)), _SCALAR]
     else:
         facts += [f"{value:g} means not measured" for value in feature.missing_values]

@@ -29,9 +29,9 @@ class Categorical(BaseTerm, kw_only=True, frozen=True, tag="categorical"):
         return replace(self, counts=as_grid(padded(self.counts, class_total)))
 
     def with_categories(self, old: Sequence[Input], new: Sequence[Input]) -> Self:
-        positions = {category: at for at, category in enumerate(self._categories(new))}
-        counts = np.zeros((len(self.counts), len(positions)))
-        counts[:, [positions[category] for category in self._categories(old)]] = self.counts
+        places = old[self.inputs[0]].places_in(new[self.inputs[0]])
+        counts = np.zeros((len(self.counts), len(self._categories(new))))
+        np.add.at(counts.T, places, np.transpose(self.counts))
         return replace(self, counts=as_grid(counts))
 
     @classmethod

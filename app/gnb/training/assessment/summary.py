@@ -78,8 +78,8 @@ def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float
         counts = np.round(added * weight).astype(int)
         bins = list(range(counts.shape[1]))
         if before.categories and feature.categories:
-            bins = [*map(feature.categories.index, before.categories), *bins[-2:]]
-        counts[np.ix_(places, bins)] += known.counts
+            bins = [*before.places_in(feature), *bins[-2:]]
+        np.add.at(counts, np.ix_(places, bins), known.counts)
         nothing: list[float | None] = [None] * len(summary.levels)
         quantiles = known.quantiles and known.quantiles + [nothing] * (len(counts) - len(places))
         features.append(replace(known, counts=counts.tolist(), quantiles=quantiles))

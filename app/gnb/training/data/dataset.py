@@ -1,7 +1,7 @@
 """Labelled rows of any number, with the classes and features that they are for."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from gnb.bayes.feature import Flags
 from gnb.bayes.model import Model
 from gnb.errors import UserError, listing
-from gnb.training.data.rows import Rows, Sampler
+from gnb.training.data.rows import Rows, Sampler, numbered
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Dataset:
     batches: Callable[[], Iterator[Rows]]  # every row
     columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    category_rows: dict[int, Sequence[float]] = field(default_factory=dict)  # by input's position
 
     @classmethod
     def of(cls, unfitted: Model, target: str, rows: Rows) -> "Dataset":
@@ -29,10 +30,19 @@ class Dataset:
         )
 
     def split(self, test_size: float, seed: int) -> tuple["Dataset", "Dataset"]:
-        """Return the training and test parts that scikit-learn's `train_test_split` would."""
-        held_out = np.zeros(self.size, dtype=bool)
-        shuffled = np.random.RandomState(seed).permutation(self.size)
-        held_out[shuffled[: min(math.ceil(test_size * self.size), self.size - 1)]] = True
+        """Return the training and test parts that scikit-learn's `train_test_split` would.
+
+        Where rows are in groups, it is the groups that are split so.
+        """
+        group = np.arange(self.size)
+        if self.sample.groups is not None:
+            parts = [rows.groups for rows in self.batches() if rows.groups is not None]
+            group = numbered(np.hstack(parts))[1]
+        total = int(group.max()) + 1
+        chosen = np.zeros(total, dtype=bool)
+        shuffled = np.random.RandomState(seed).permutation(total)
+        chosen[shuffled[: min(math.ceil(test_size * total), total - 1)]] = True
+        held_out = chosen[group]
         training = self._part(~held_out, seed)
         seen = set(training.sample.labels.tolist())
         if absent := [label for at, label in enumerate(self.unfitted.classes) if at not in seen]:

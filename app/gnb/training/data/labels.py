@@ -1,17 +1,57 @@
 """What a target column's words mean as classes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gnb.bayes.feature import Label
-from gnb.bayes.words import match_key
+from gnb.bayes.words import DASHES, code_key, spelling
 from gnb.errors import BadTable, listing
-from gnb.tables.numbers import is_number
+from gnb.tables.numbers import SPREADSHEET_ERRORS, is_number
+from gnb.training.data.columns import case_matters
 from gnb.training.data.limits import MAX_CLASSES
+from gnb.training.data.totals import SUMMARY
+from gnb.training.data.vocabulary import alike, commonest
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _FEW_CLASSES = 20
-_SUMMARY_WORDS = {"total", "totals", "grand total", "sum"}
+_INFINITIES = {"inf", "+inf", "-inf", "infinity", "-infinity"}
+
+
+def classes_of(rows: Mapping[str, int], known: Sequence[Label] = ()) -> dict[str, str]:
+    """Return the class that each spelling stands for. An exact match with a `known` one wins."""
+    names = list(map(word_of, known))
+    cased = len(set(map(code_key, names))) < len(names) or (not known and case_matters(rows))
+    found: dict[str, str] = {}
+    for group in alike(dict.fromkeys([*names, *rows]), code_key):
+        own = [word for word in group if word in names]
+        if len(own) > 1 or (cased and not own):
+            found |= {word: word for word in group}
+        else:
+            plain = [word for word in group if _INTEGER.fullmatch(word)]  # 1, sooner than 01
+            found |= dict.fromkeys(group, own[0] if own else commonest(plain or group, rows))
+    return {word: found[word] for word in rows}
+
+
+def word_of(label: Label) -> str:
+    return label if isinstance(label, str) else spelling(label)
+
+
+def is_stray(word: str, others: Sequence[str]) -> bool:
+    """Say whether a label is a failed formula's result or a placeholder, and so no class."""
+    if word.lower() in _INFINITIES:
+        return all(is_number(other) or other.lower() in _INFINITIES for other in others)
+    if word in DASHES:
+        return len(others) > 1 and "+" not in others
+    return word.upper() in SPREADSHEET_ERRORS
+
+
+def is_total(word: str, rows: Mapping[str, int]) -> bool:
+    """Say whether the last row's label is a word such as Total, or the sum of those above it."""
+    above = {other: count for other, count in rows.items() if other != word}
+    if rows[word] > 1 or not all(map(_INTEGER.fullmatch, rows)):
+        return rows[word] == 1 and bool(SUMMARY.fullmatch(word))
+    total = sum(int(other) * count for other, count in above.items())
+    return int(word) == total > max(map(int, above), default=total) + 1
 
 
 def typed(words: Sequence[str]) -> list[Label]:
@@ -50,8 +90,6 @@ def check_classes(target: str, words: Sequence[str], rows: Sequence[int], *, for
         raise BadTable(
             f"{where} has over {MAX_CLASSES:,} classes, which is the limit. Check --target."
         )
-    if not forced and rows[-1:] == [1] and match_key(words[-1]) in _SUMMARY_WORDS:
-        raise BadTable(f"{where} ends in a row labelled {words[-1]!r}. Remove that summary row.")
     if len(words) < 2:
         raise BadTable(
             f"{where} has one class only ({listing(words)}), so there is nothing to tell apart. "

@@ -1,43 +1,29 @@
 """A labelled table made ready to learn from: features chosen, classes and categories sorted."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import msgspec
 import numpy as np
 
-from gnb.bayes.categories import Recoding
-from gnb.bayes.feature import Label
-from gnb.bayes.inputs import Input
+from gnb.bayes.feature import Integers, Label
 from gnb.bayes.model import Model
+from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing
 from gnb.tables.table import Table
-from gnb.training.data import columns, labels, planning
+from gnb.training.data import columns, decisions, labels, planning
 from gnb.training.data.dataset import Dataset
+from gnb.training.data.decisions import Decision, Seen
 from gnb.training.data.limits import MAX_CLASSES, MAX_MAGNITUDE, MAX_PARAMETERS
+from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.spool import Spool
-from gnb.training.data.survey import Column, Progress, Survey
-from gnb.training.data.vocabulary import Vocabulary
+from gnb.training.data.survey import Progress, Survey
+from gnb.training.data.vocabulary import Vocabulary, alike
 from gnb.training.recipe import Recipe
 
-_ADVICE = ", or pass --missing with its text, or --ignore or --categorical with the column"
-
-
-@dataclass
-class _Recoding:
-    """From the survey's numbers, which are in order of appearance, to the model's."""
-
-    kept: list[int]
-    classes: np.ndarray
-    categories: dict[int, Recoding]  # by position in `kept`
-
-    def apply(self, rows: Rows) -> Rows:
-        values = rows.values[self.kept]
-        for row, recode in self.categories.items():
-            values[row] = recode(values[row])
-        return replace(rows, values=values, labels=self.classes[rows.labels])
+_NO_LABEL = MISSING | {"."}
 
 
 @contextmanager
@@ -46,28 +32,44 @@ def for_training(
 ) -> Iterator[Dataset]:
     """`class_order` is that of an earlier version, whose clients may go by position."""
     target = table.find(recipe.target)
+    spellings = Vocabulary([*_NO_LABEL, *recipe.missing], recipe.not_missing)
     planned = planning.by_recipe(table, target, recipe)
-    survey = Survey(table, target, Vocabulary(recipe.missing), planned, recipe.missing, _ADVICE)
+    survey = Survey(table, target, spellings, planned, recipe.missing, is_training=True)
     if not table.has_header:
         table.notes.append("There is no header, so the first row is data. If not, pass --header.")
     with _surveyed(survey, recipe.seed, progress) as spool:
         forced = target in planning.select(table, recipe.categorical)
-        words = survey.labels.words
-        labels.check_classes(table.names[target], words, survey.labels.rows, forced=forced)
-        _judge(survey, spool)
-        yield _dataset(survey, spool, labels.typed(words), class_order)
+        rows, numbers = _classes(survey, (), forced=forced)
+        labels.check_classes(table.names[target], list(rows), list(rows.values()), forced=forced)
+        sample = spool.sampler.sample()
+        sample = replace(sample, labels=numbers[sample.labels])
+        decided = [
+            decisions.for_training(
+                column,
+                Seen(values, sample.labels, spool.size, survey.unlabelled),
+                recipe.not_missing,
+            )
+            for column, values in zip(survey.columns, sample.values, strict=True)
+        ]
+        _leave_out(survey, decided)
+        group = _grouping(survey, decided, sample)
+        seen = labels.typed(list(rows))
+        yield pooled(_dataset(survey, spool, decided, seen, numbers, class_order, group))
 
 
 @contextmanager
 def for_model(table: Table, model: Model, target: str, progress: Progress) -> Iterator[Dataset]:
     """Read more rows for a model: its features, with any new classes and categories added."""
-    planned, known = planning.by_model(table, model), Vocabulary(model.missing, model.classes)
-    survey = Survey(table, table.find(target), known, planned, model.missing)
+    spellings = Vocabulary([*_NO_LABEL, *model.missing], map(labels.word_of, model.classes))
+    planned = planning.by_model(table, model)
+    survey = Survey(table, table.find(target), spellings, planned, model.missing)
     if survey.target in (column.position for column in planned):
         raise BadTable(f"{target!r} is one of the model's features, not its label. Check --target.")
     with _surveyed(survey, 0, progress) as spool:
-        seen = labels.extended(model.classes, known.words, known.rows)
-        yield _dataset(survey, spool, seen, model.classes)
+        rows, numbers = _classes(survey, model.classes)
+        seen = labels.extended(model.classes, list(rows), list(rows.values()))
+        decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
+        yield _dataset(survey, spool, decided, seen, numbers, model.classes)
 
 
 @contextmanager
@@ -82,87 +84,147 @@ def _surveyed(survey: Survey, seed: int, progress: Progress) -> Iterator[Spool]:
         yield spool
 
 
-def _judge(survey: Survey, spool: Spool) -> None:
-    """Mark the columns that say nothing about the class."""
-    for column, sample in zip(survey.columns, spool.sampler.sample().values, strict=True):
-        if column.is_number is False:
-            reason = columns.why_not_categories(column.name, column.vocabulary)
+def _classes(
+    survey: Survey, known: Sequence[Label], *, forced: bool = False
+) -> tuple[Counter[str], Integers]:
+    """Return the rows of each class, the known ones first, and each spelling's class by number."""
+    spelt, names = survey.labels.rows, list(map(labels.word_of, known))
+    classes = labels.classes_of(spelt, known)
+    rows = Counter(dict.fromkeys(names, 0))
+    for word, count in spelt.items():
+        rows[classes[word]] += count
+    if not forced and len(spelt) <= MAX_CLASSES:
+        _refuse_strays(survey, names)
+    survey.table.notes += [
+        f"Took {listing(map(repr, sorted(group)))} for one class."
+        for group in alike(spelt, classes.__getitem__)
+        if len(group) > 1
+    ]
+    positions = {word: at for at, word in enumerate(rows)}
+    return rows, np.array([positions[classes[word]] for word in spelt], dtype=np.intp)
+
+
+def _refuse_strays(survey: Survey, known: Sequence[str]) -> None:
+    table, rows = survey.table, survey.labels.rows
+    target = table.names[survey.target]
+    for number, word in enumerate(rows):
+        if word in known:
+            continue
+        if number == survey.last_label and labels.is_total(word, rows):
+            what = "looks like a total. Remove that summary row"
+        elif labels.is_stray(word, [other for other in {*rows, *known} if other != word]):
+            flag = f", or pass --missing {word!r} to leave such rows out"
+            what = f"is no class. Correct or empty it{flag if survey.is_training else ''}"
         else:
-            rows = spool.size + survey.unlabelled
-            reason = columns.why_not_numbers(column.name, sample, column.low, column.high, rows)
-        if not column.asked_for or reason == "it is empty":
-            column.left_out = column.left_out or reason
-        if not column.left_out and 0 < column.high - column.low < 1 / MAX_MAGNITUDE:
+            continue
+        place = f"{table.source}, {table.place(survey.first_rows[number])}, column {target!r}"
+        insist = f" If it is a class, add --categorical {target!r}." if survey.is_training else ""
+        raise BadTable(f"{place}: {word!r} {what}.{insist}")
+
+
+def _leave_out(survey: Survey, decided: Sequence[Decision]) -> None:
+    """Mark the columns that say nothing about the class."""
+    varies = False
+    for column, decision in zip(survey.columns, decided, strict=True):
+        if not column.asked_for or decision.reason == "it is empty":
+            column.left_out = decision.reason
+        if column.left_out:
+            continue
+        if 0 < column.high - column.low < 1 / MAX_MAGNITUDE:
             raise BadTable(f"The values of {column.name!r} are too close to square. Rescale them.")
-    kept = (column for column in survey.columns if not column.left_out)
-    if not any(len(column.vocabulary) > 1 or column.low < column.high for column in kept):
+        varies |= decision.reason != "it is constant"
+    if not varies:
         reasons = (f"{c.name!r} ({c.left_out or 'it is constant'})" for c in survey.columns)
         raise BadTable(
             f"No feature varies in {survey.table.source}, so nothing can be learned. Columns: "
-            f"{listing(reasons)}. Add a column that differs between the classes, name one with "
-            "--features, or check --separator."
+            f"{listing(reasons)}. Add a column that differs between the classes, or check "
+            "--separator. Free text must first be turned into columns of word counts, for --counts."
         )
 
 
-def _dataset(survey: Survey, spool: Spool, seen: list[Label], order: Sequence[Label]) -> Dataset:
+def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> int | None:
+    """Return the id, kept or not, whose rows share a label and make the largest groups."""
+    ids = [
+        at
+        for at, decision in enumerate(decided)
+        if columns.is_id(decision.reason) and columns.share_labels(sample.values[at], sample.labels)
+    ]
+    sizes = {at: np.unique(sample.values[at], equal_nan=False).size for at in ids}
+    ids = [at for at in ids if sizes[at] > columns.FEW_VALUES]
+    if not ids:
+        return None
+    chosen = min(ids, key=sizes.__getitem__)
+    survey.table.notes.append(
+        f"Rows with the same {survey.columns[chosen].name!r} share a label, so they were kept "
+        "together when rows were held out."
+    )
+    return chosen
+
+
+def _dataset(
+    survey: Survey,
+    spool: Spool,
+    decided: Sequence[Decision],
+    seen: list[Label],
+    numbers: Integers,
+    order: Sequence[Label],
+    group: int | None = None,
+) -> Dataset:
+    """`numbers` are the positions in `seen` of the survey's labels, and `group` is its column."""
     kept = [at for at, column in enumerate(survey.columns) if not column.left_out]
-    inputs = tuple(_input(survey.columns[at]) for at in kept)
+    features = [decided[at] for at in kept]
     positions = {label: position for position, label in enumerate(order)}
     classes = sorted(seen, key=lambda label: (positions.get(label, len(order)), label))
+    numbers = np.array([classes.index(label) for label in seen])[numbers]
+
+    def recoded(rows: Rows) -> Rows:
+        values = rows.values[kept]
+        for row, feature in enumerate(features):
+            if feature.recode:
+                values[row] = feature.recode(values[row])
+        groups = None if group is None else rows.values[group].copy()
+        return Rows(values, numbers[rows.labels], groups)
+
+    return Dataset(
+        unfitted=_unfitted(survey, features, classes),
+        target=survey.table.names[survey.target],
+        size=spool.size,
+        sample=recoded(spool.sampler.sample()),
+        batches=lambda: map(recoded, spool),
+        columns=survey.table.names,
+        notes=[*_notes(survey), *(note for each in features for note in each.notes)],
+        category_rows={at: f.category_rows for at, f in enumerate(features) if f.category_rows},
+    )
+
+
+def _unfitted(survey: Survey, features: Sequence[Decision], classes: list[Label]) -> Model:
+    inputs = tuple(each.input for each in features)
     size = len(classes) * sum(len(each.categories) if each.categories else 1 for each in inputs)
     if size > MAX_PARAMETERS:
         raise BadTable(
             f"The model would have {size:,} parameters (classes times features and categories); "
             f"the limit is {MAX_PARAMETERS:,}. Leave columns out with --ignore."
         )
-    categories = {
-        row: Recoding(survey.columns[at].vocabulary.words, feature.categories)
-        for row, (at, feature) in enumerate(zip(kept, inputs, strict=True))
-        if feature.categories
-    }
-    recoding = _Recoding(kept, np.array([classes.index(label) for label in seen]), categories)
     reasons = {column.position: column.left_out for column in survey.columns}
-    table = survey.table
     ignored = {
         name: reason
-        for at, name in enumerate(table.names)
+        for at, name in enumerate(survey.table.names)
         if at != survey.target and (reason := reasons.get(at, "it was not asked for"))
     }
-    unfitted = Model(
+    return Model(
         classes=tuple(classes),
         inputs=inputs,
         terms=planning.own_terms(inputs),
         ignored=ignored,
         missing=survey.missing,
     )
-    return Dataset(
-        unfitted=unfitted,
-        target=table.names[survey.target],
-        size=spool.size,
-        sample=recoding.apply(spool.sampler.sample()),
-        batches=lambda: map(recoding.apply, spool),
-        columns=table.names,
-        notes=_notes(survey),
-    )
-
-
-def _input(column: Column) -> Input:
-    if column.is_number:
-        return column.input
-    categories = column.vocabulary.categories
-    return msgspec.structs.replace(column.input, categories=categories, missing_values=())
 
 
 def _notes(survey: Survey) -> list[str]:
-    notes = list(survey.table.notes)
+    notes, markers = list(survey.table.notes), sorted(survey.labels.markers_seen)
     if survey.unlabelled:
-        markers = listing(map(repr, sorted(survey.labels.markers_seen)))
-        such = f", counting {markers} as none" if survey.labels.markers_seen else ""
+        such = f", counting {listing(map(repr, markers))} as none" if markers else ""
         notes.append(f"Left out {survey.unlabelled:,} row(s) with no label{such}.")
-    notes += [f"Took {listing(map(repr, group))} for one class." for group in survey.labels.respelt]
-    return notes + [
-        f"In {column.name!r}, took {listing(map(repr, group))} for one category."
-        for column in survey.columns
-        for group in column.vocabulary.respelt[:3]
-        if not column.left_out
-    ]
+    if survey.is_training and "NA" in markers and "NA" not in survey.missing:
+        notes.append("If 'NA' is a class, pass --not-missing 'NA'.")
+    return notes

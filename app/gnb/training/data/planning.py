@@ -11,7 +11,7 @@ from gnb.bayes.terms import Term
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Counts
 from gnb.bayes.terms.gaussian import Gaussian
-from gnb.bayes.words import match_key
+from gnb.bayes.words import DASHES, MISSING, match_key
 from gnb.errors import UserError
 from gnb.tables.numbers import is_number
 from gnb.tables.observations import feature_columns
@@ -37,20 +37,26 @@ def select(table: Table, asked: Sequence[str]) -> list[int]:
 
 def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
     features, ignored = select(table, recipe.features), set(select(table, recipe.ignore))
-    zeros, categories, counts = _asked_types(table, target, recipe)
-    typed = zeros | categories | counts
+    zeros, categories, numbers, counts = _asked_types(table, target, recipe)
+    typed = zeros | categories | numbers | counts
     markers = tuple(filter(math.isfinite, map(_marker_value, recipe.missing)))
+    missing = [*MISSING - {"na"}, *recipe.missing]  # what NA means, the other values will show
     return [
         Column(
             at,
-            Vocabulary(recipe.missing),
+            Vocabulary(missing, recipe.not_missing),
             Input(
                 name=table.names[at],
                 missing_values=(*markers, 0.0) if at in zeros else markers,
                 minimum=0 if at in counts else None,
             ),
-            is_number=at not in categories if at in typed else None,
+            is_number=False if at in categories else None,
+            typed=at in typed,
+            as_written=at in numbers,
             asked_for=(at in typed or at in features) and bool(table.names[at]),
+            left_out="it is the index"
+            if at in table.index_columns and at not in {*typed, *features}
+            else None,
         )
         for at in features or range(len(table.names))
         if at != target and at not in ignored
@@ -58,8 +64,12 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
 
 
 def by_model(table: Table, model: Model) -> list[Column]:
+    def vocabulary(feature: Input) -> Vocabulary:
+        dashes = DASHES if feature.has_blank else ()
+        return Vocabulary([*MISSING, *model.missing, *dashes], feature.categories or ())
+
     return [
-        Column(at, Vocabulary(model.missing, each.categories or ()), each, each.is_number, True)
+        Column(at, vocabulary(each), each, each.is_number, asked_for=True)
         for each, at in zip(model.inputs, feature_columns(table, model.names), strict=True)
     ]
 
@@ -76,14 +86,14 @@ def own_terms(inputs: Sequence[Input]) -> tuple[Term, ...]:
 
 
 def _asked_types(table: Table, target: int, recipe: Recipe) -> list[set[int]]:
-    """Return the columns of --zero-is-missing, --categorical and --counts."""
-    options = recipe.zero_is_missing, recipe.categorical, recipe.counts
+    """Return the columns of --zero-is-missing, --categorical, --numeric and --counts."""
+    options = recipe.zero_is_missing, recipe.categorical, recipe.numeric, recipe.counts
     asked = [set(select(table, names)) - {target} for names in options]
     for first, second in combinations(asked, 2):
         if both := first & second:
             raise UserError(
                 f"The column {table.names[min(both)]!r} is given to two of --categorical, "
-                "--counts and --zero-is-missing. Choose one."
+                "--numeric, --counts and --zero-is-missing. Choose one."
             )
     if len(asked[-1]) == 1:
         raise UserError("--counts takes two or more columns: it models the share of each.")

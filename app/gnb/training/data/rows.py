@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,17 +20,26 @@ class Rows:
 
     values: Floats  # (inputs, rows)
     labels: Integers
+    groups: Floats | None = None  # rows with the same number are never split; NaN stands alone
 
     @property
     def size(self) -> int:
         return len(self.labels)
 
+    @property
+    def _fields(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if each is not None}
+
     def take(self, rows: Integers | Flags) -> "Rows":
         positions = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Rows(**{name: each.take(positions, axis=-1) for name, each in vars(self).items()})
+        return Rows(**{name: each.take(positions, axis=-1) for name, each in self._fields.items()})
 
     def folds(self, total: int, seed: int) -> Iterator[Flags]:
-        return folds(self.labels, total, seed)
+        """Yield each fold's held-out rows. A group goes by the label of its first row."""
+        if self.groups is None:
+            return folds(self.labels, total, seed)
+        firsts, group = numbered(self.groups)
+        return (held[group] for held in folds(self.labels[firsts], total, seed))
 
     def spaced(self, most: int) -> "Rows":
         """Return at most this many of the rows, evenly spaced."""
@@ -40,8 +50,14 @@ class Rows:
 
     @staticmethod
     def joined(parts: Sequence["Rows"]) -> "Rows":
-        names = vars(parts[0])
+        names = parts[0]._fields
         return Rows(**{name: np.hstack([vars(each)[name] for each in parts]) for name in names})
+
+
+def numbered(groups: Floats) -> tuple[Integers, Integers]:
+    """Return each group's first row, and each row's group, counted from 0."""
+    _, firsts, group = np.unique(groups, return_index=True, return_inverse=True, equal_nan=False)
+    return firsts, group
 
 
 def folds(labels: Integers, total: int, seed: int) -> Iterator[Flags]:

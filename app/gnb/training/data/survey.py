@@ -1,9 +1,11 @@
 """The one pass over a labelled table: cells become numbers, and each column shows what it is."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+from msgspec.structs import replace
 
 from gnb.bayes.categories import TOO_LONG
 from gnb.bayes.feature import Floats
@@ -11,13 +13,15 @@ from gnb.bayes.inputs import Input
 from gnb.bayes.words import MAX_CHARACTERS
 from gnb.errors import BadTable
 from gnb.tables import cells
-from gnb.tables.observations import check_values, read_numbers
+from gnb.tables.numbers import is_number
+from gnb.tables.observations import Fault, check_values, read_numbers, refusal
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
 from gnb.training.data import columns
 from gnb.training.data.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_MAGNITUDE
 from gnb.training.data.rows import Rows
 from gnb.training.data.spool import Spool
+from gnb.training.data.totals import without_totals
 from gnb.training.data.vocabulary import Vocabulary
 
 Progress = Callable[[str], None]
@@ -33,8 +37,11 @@ class Column:
     vocabulary: Vocabulary
     input: Input  # its categories are not known yet
     is_number: bool | None = None  # None until a value shows it
+    typed: bool = False  # the user has said which it is
+    as_written: bool = False  # no number stands for "not measured" unless the user says so
     asked_for: bool = False
     left_out: str | None = None
+    repeats: bool = False  # it is left out as an id, but may yet show which rows belong together
     low: float = np.nan
     high: float = np.nan
 
@@ -50,12 +57,18 @@ class Survey:
     labels: Vocabulary
     columns: list[Column]
     missing: tuple[str, ...]
-    advice: str = ""  # what else the user can do about a cell that is no number
+    is_training: bool = False  # so the options of `gnb train` are at hand
     unlabelled: int = 0
+    first_rows: dict[int, int] = field(default_factory=dict)  # of each label, by its number
+    last_label: int = -1
 
     def run(self, spool: Spool, progress: Progress) -> None:
         """Fill the spool with (columns, rows) values and the labels' numbers."""
-        for batch, values in in_parallel(self._numbers, self._decided_batches()):
+        faults: dict[int, Fault] = {}
+        for batch, values, found in in_parallel(self._numbers, self._decided_batches()):
+            faults = {fault.column: fault for fault in found} | faults
+            if faults:  # read on, to name every faulty column
+                continue
             labels = self._labels(batch)
             if len(self.labels) > MAX_CLASSES:
                 return
@@ -68,28 +81,56 @@ class Survey:
             for column, row in zip(self.columns, values, strict=True):
                 self._take_in(column, batch, row, first=spool.size == 0)
             spool.add(Rows(values, labels[labelled].astype(np.intp)))
+            self.last_label = int(labels[labelled][-1])
             progress(f"Read {spool.size:,} rows")
+        if faults:
+            ordered = [faults[column] for column in sorted(faults)]
+            raise refusal(self.table, ordered, self._advice(ordered) if self.is_training else "")
+
+    def _advice(self, faults: list[Fault]) -> str:
+        names = [self.table.names[fault.column] for fault in faults]
+        if not all(name and "," not in name for name in names):
+            names = [str(fault.column + 1) for fault in faults]
+        ways = [f"--ignore {','.join(names)!r} to leave out the column(s)"]
+        text, *others = {text for fault in faults for text in fault.texts}
+        if not others and not is_number(text) and len(text) < 30:
+            ways.insert(0, f"--missing {text!r} if that means not measured")
+        values = (len(cells.words(f.batch.columns[f.column]).distinct) for f in faults)
+        if max(values) <= columns.FEW_VALUES:
+            ways.append(f"--categorical {','.join(names)!r} to take the values for categories")
+        return f"Or pass {', or '.join(ways)}."
 
     def _decided_batches(self) -> Iterator[Batch]:
-        for batch in self.table.batches():
+        for batch in without_totals(self.table):
             for column in self.columns:
                 if column.is_number is None:
-                    own = batch.columns[column.position]
-                    column.is_number = columns.holds_numbers(own, self.missing)
+                    self._decide(column, batch.columns[column.position])
             numeric = (column for column in self.columns if column.is_number is not False)
             self.table.notation.settle([batch.columns[column.position] for column in numeric])
             yield batch
 
-    def _numbers(self, batch: Batch) -> tuple[Batch, Floats]:
+    def _decide(self, column: Column, own: pa.Array) -> None:
+        if (kind := columns.kind_of(column.name, own, self.missing)) is None:
+            return
+        column.input = replace(
+            column.input,
+            description="A fraction: 11.8% is 0.118" if kind.unit == "%" else "",
+            unit=kind.unit,
+            unit_in_cells=bool(kind.unit),
+            is_code=kind.is_code and not column.typed,
+        )
+        column.is_number = kind.is_number or column.typed
+
+    def _numbers(self, batch: Batch) -> tuple[Batch, Floats, list[Fault]]:
         """Parse the numbers. This runs in several threads, so it changes nothing."""
         values = np.full((len(self.columns), len(batch.rows)), np.nan)
         numeric = [at for at, each in enumerate(self.columns) if each.is_number]
-        positions = [self.columns[at].position for at in numeric]
-        values[numeric] = read_numbers(self.table, batch, positions, self.missing, self.advice)
+        inputs = {self.columns[at].position: self.columns[at].input for at in numeric}
+        values[numeric], faults = read_numbers(self.table, batch, inputs, self.missing)
         for column, row in zip(self.columns, values, strict=True):
             for marker in column.input.missing_values:
                 row[row == marker] = np.nan
-        return batch, values
+        return batch, values, faults
 
     def _labels(self, batch: Batch) -> Floats:
         words = cells.words(batch.columns[self.target])
@@ -101,6 +142,8 @@ class Survey:
                 )
         labels = self.labels.encode(words)
         check_values(self.table, batch, self.target, _WORDS, labels)
+        for label in range(len(self.first_rows), min(len(self.labels), MAX_CLASSES)):
+            self.first_rows[label] = int(batch.rows[(labels == label).argmax()])
         return labels
 
     def _take_in(self, column: Column, batch: Batch, values: Floats, *, first: bool) -> None:
@@ -113,11 +156,13 @@ class Survey:
         if max(-column.low, column.high) > MAX_MAGNITUDE:
             what = f"is past the limit of {MAX_MAGNITUDE:g}. Correct it, or pass it to --missing."
             raise self.table.problem(batch, int(np.nanargmax(abs(values))), column.position, what)
-        if first and not column.asked_for and columns.counts_up(values):
+        if first and not column.asked_for and not column.left_out and columns.counts_up(values):
             column.left_out = "it is an id (consecutive integers)"
         return None
 
     def _take_in_words(self, column: Column, batch: Batch, values: Floats) -> None:
+        if column.repeats:
+            values[:] = column.vocabulary.fingerprints(cells.words(batch.columns[column.position]))
         if column.left_out:
             return
         values[:] = column.vocabulary.encode(cells.words(batch.columns[column.position]))
@@ -132,5 +177,7 @@ class Survey:
                 f"The column {column.name!r} has over {MAX_CATEGORIES:,} categories, which is the "
                 "limit. Group them, or leave the column out."
             )
-        reason = columns.why_not_categories(column.name, column.vocabulary)
-        column.left_out = reason or f"it has over {MAX_CATEGORIES:,} different values"
+        rows = column.vocabulary.rows
+        reason = columns.why_not_categories(column.name, rows, labels_shared=False)
+        column.left_out = reason or f"it is an id (over {MAX_CATEGORIES:,} different values)"
+        column.repeats = columns.is_id(column.left_out) and len(rows) < 0.98 * sum(rows.values())
