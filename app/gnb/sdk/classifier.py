@@ -34,7 +34,7 @@ from gnb.training.recipe import Recipe
 
 Columns = str | int | Sequence[str | int] | None
 
-_COLUMN_OPTIONS = ("features", "ignore", "categorical", "counts", "zero_is_missing")
+_COLUMN_OPTIONS = ("features", "ignore", "categorical", "numeric", "counts", "zero_is_missing")
 _TARGET = "<y>"
 _NOT_FOR_X = re.compile(
     rf", {_TARGET}|; a position from 1 to \d+, or `last`|, or check `separator`"
@@ -63,9 +63,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features: Columns = None,
         ignore: Columns = None,
         categorical: Columns = None,
+        numeric: Columns = None,
         counts: Columns = None,
         zero_is_missing: Columns = None,
         missing: str | float | Sequence[str | float] | None = None,
+        not_missing: str | Sequence[str] | None = None,
         impute: str | None = None,
         priors: Mapping[Any, float] | Sequence[float] | str | None = None,
         transformation: str | None = None,
@@ -78,9 +80,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.features = features
         self.ignore = ignore
         self.categorical = categorical
+        self.numeric = numeric
         self.counts = counts
         self.zero_is_missing = zero_is_missing
         self.missing = missing
+        self.not_missing = not_missing
         self.impute = impute
         self.priors = priors
         self.transformation = transformation
