@@ -1,6 +1,7 @@
 """An id is never learned, and its rows are measured together."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 RANDOM = np.random.default_rng(0)
@@ -64,3 +65,12 @@ def test_ids_and_dates_are_known_by_their_values(registry, cells, reason):
 
     assert reason in trained["ignored"]["c"] if reason else not trained["ignored"]
     assert trained["notes"] == []
+
+
+def test_a_named_index_that_pandas_saved_is_left_out(registry, tmp_path):
+    frame = pd.DataFrame({"shelf": [3.5, 1, 8] * 8, "x": [1.5, 2, 4, 7] * 6, "y": [0, 1] * 12})
+    frame.set_index("shelf").to_parquet(tmp_path / "m.parquet")
+
+    trained = registry.json("train", tmp_path / "m.parquet", "--target", "y")
+
+    assert trained["ignored"] == {"shelf": "it is the index"}

@@ -107,14 +107,21 @@ def _commonest_unit(rows: Mapping[str, int], units: Mapping[str, str | None]) ->
 
 
 def _are_codes(name: str, column: pa.Array) -> bool:
-    head = column[:2_000]
-    padded = cells.is_text(head) and pc.any(pc.match_substring_regex(head, r"^0\d\d+$")).as_py()
-    if not (padded or names.is_code(name) or names.is_id(name)):
+    if not (names.is_code(name) or names.is_id(name) or _has_leading_zeros(column[:2_000])):
         return False
     keys = set(map(match_key, cells.words(column[:JUDGED_CELLS]).distinct)) - NO_NUMBER
     if not all(map(str.isdecimal, keys)):
         return False
     return len(keys) <= FEW_VALUES if names.is_id(name) else True
+
+
+def _has_leading_zeros(column: pa.Array) -> bool:
+    if not cells.is_text(column):
+        return False
+    # Not a pattern, which would be compiled anew for each of a wide table's columns.
+    suspects = column.filter(pc.starts_with(column, "0"))
+    suspects = suspects.filter(pc.ascii_is_decimal(suspects))
+    return (pc.max(pc.binary_length(suspects)).as_py() or 0) >= 3
 
 
 def counts_up(values: Floats) -> bool:

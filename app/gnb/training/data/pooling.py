@@ -12,6 +12,7 @@ from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.words import match_key
+from gnb.errors import listing
 from gnb.training.data.columns import fewest_rows
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.rows import Rows
@@ -20,20 +21,15 @@ from gnb.training.data.rows import Rows
 def pooled(data: Dataset, earlier: Model | None = None) -> Dataset:
     """The rows that an `earlier` model has learned count too."""
     table_rows = data.size + (sum(earlier.class_count) if earlier else 0)
-    inputs, notes = list(data.unfitted.inputs), list(data.notes)
+    inputs = list(data.unfitted.inputs)
     recodings: dict[int, Recoding] = {}
     for at, counts in data.category_rows.items():
         categories = inputs[at].categories or ()
         learned = _learned_rows(earlier, at) if earlier else {}
         rows = {c: n + learned.get(c, 0) for c, n in zip(categories, counts, strict=True)}
-        fewest = fewest_rows(len(rows), table_rows)
-        if rare := _rare(rows, fewest):
+        if rare := _rare(rows, fewest_rows(len(rows), table_rows)):
             inputs[at] = _with_pool(inputs[at], rare)
             recodings[at] = Recoding(categories, inputs[at].codes())
-            notes.append(
-                f"In {inputs[at].name!r}, pooled {len(rare):,} value(s) of under {fewest} rows as "
-                f"{POOL}, which any new value counts as too."
-            )
 
     def recoded(rows: Rows) -> Rows:
         values: Floats = rows.values.copy()
@@ -43,12 +39,14 @@ def pooled(data: Dataset, earlier: Model | None = None) -> Dataset:
 
     if not recodings:
         return data
+    names = listing((repr(inputs[at].name) for at in recodings), 5)
+    note = f"Pooled the rarest values of {names} as {POOL}, which any new value counts as too."
     return replace(
         data,
         unfitted=msgspec.structs.replace(data.unfitted, inputs=tuple(inputs)),
         sample=recoded(data.sample),
         batches=lambda: map(recoded, data.batches()),
-        notes=notes,
+        notes=[*data.notes, note],
         category_rows={},
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gnb.bayes.feature import Flags
 from gnb.tables import cells
 from gnb.tables.table import Batch, Table
 
@@ -29,14 +30,14 @@ def without_totals(table: Table) -> Iterator[Batch]:
         yield last.where(~totals)
 
 
-def _totals(batch: Batch) -> tuple[np.ndarray, str]:
+def _totals(batch: Batch) -> tuple[Flags, str]:
     """Flag the last rows that start with a word such as Total, and then any subtotals.
 
     The word must be in no other row, since a category can have that name.
     """
     flags, found = np.zeros(len(batch.rows), dtype=bool), ""
     for row in reversed(range(len(flags))[-_FOOT_ROWS:]):
-        texts = (str(column[row].as_py() or "").strip() for column in batch.columns)
+        texts = (cells.words(column[row : row + 1]).distinct[0].strip() for column in batch.columns)
         at, word = next(((at, text) for at, text in enumerate(texts) if text), (0, ""))
         if not SUMMARY.fullmatch(word):
             break
