@@ -180,3 +180,20 @@ def textbook(values, labels, priors=None, **smoothing):
 def probabilities(scorer, rows):
     """Return (rows, classes), as scikit-learn does."""
     return scorer.predict(np.array(rows, dtype=float).T).probabilities.T
+
+
+def twisted(rows=400, seed=0, width=4, gaps=0.0):
+    """Return values and labels whose class lies mostly in how the first two numbers combine."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(3, size=rows)
+    values = random.normal(size=(rows, width))
+    values[:, 1] = values[:, 0] * (labels - 1) + random.normal(labels / 3, 0.3)
+    values[:, 2:] += labels[:, None] / 4
+    return np.where(random.random(values.shape) < gaps, np.nan, values * 10 + 50), labels
+
+
+def table_of(values, labels):
+    """Return the header and rows of an array with gaps, and its labels."""
+    cells = np.where(np.isnan(values), None, values).tolist()
+    header = [*(f"x{at}" for at in range(values.shape[1])), "y"]
+    return header, [[*row, label] for row, label in zip(cells, labels.tolist(), strict=True)]

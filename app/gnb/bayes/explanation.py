@@ -1,5 +1,6 @@
 """Why a row got its probabilities: every step of the formula, as one would do it by hand."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
         | {"contributions": by_class(contributions[:, row])}
         for row, (feature, term, place) in enumerate(model.features)
     ]
+    for kind, row, share in _extra_shares(scorer, prepared):
+        features[row][kind] = by_class(share)
     ranked = np.argsort(-pushes, kind="stable")
     return {
         "runner_up": model.classes[second],
@@ -47,6 +50,15 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
         "scores": by_class(scorer.baseline[:, 0] + contributions.sum(axis=1)),
         "features": features,
     }
+
+
+def _extra_shares(scorer: Scorer, prepared: Floats) -> Iterator[tuple[str, int, Floats]]:
+    """Yield what each term that is not an input's own gives it, by the term's type."""
+    for terms, rows, likelihoods in scorer.blocks:
+        if not (first := next(iter(terms.values()))).is_own:
+            shares = likelihoods.contributions(prepared[rows, None])[:, :, 0].T
+            for row, share in zip(np.arange(len(prepared))[rows].tolist(), shares, strict=True):
+                yield first.type, row, share
 
 
 def _culprits(scorer: Scorer, measured: Floats) -> Flags:

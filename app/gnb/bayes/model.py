@@ -32,7 +32,7 @@ class Model(Record, kw_only=True, frozen=True):
 
     classes: tuple[Label, ...]
     inputs: tuple[Input, ...]
-    terms: tuple[Term, ...]  # an input's own term comes before any other that reads it
+    terms: tuple[Term, ...]
     class_count: tuple[float, ...] = ()
     class_prior: tuple[float, ...] = ()
     bias: tuple[float, ...] = ()
@@ -47,11 +47,26 @@ class Model(Record, kw_only=True, frozen=True):
 
     @property
     def features(self) -> list[Feature]:
-        own: dict[int, Feature] = {}
-        for term in self.terms:
-            for place, row in enumerate(term.inputs):
-                own.setdefault(row, Feature(self.inputs[row], term, place))
+        own = {
+            row: Feature(self.inputs[row], term, place)
+            for term in self.terms
+            if term.is_own
+            for place, row in enumerate(term.inputs)
+        }
         return [own[row] for row in range(len(self.inputs))]
+
+    def remarks(self, name: str) -> list[str]:
+        """Say what the terms beside an input's own make of it."""
+        row = self.names.index(name)
+        others = (term for term in self.terms if term.weight and not term.is_own)
+        return [term.remark() for term in others if row in term.inputs]
+
+    def joins(self, *names: str) -> bool:
+        """Say whether some term sees how these inputs move together."""
+        rows = set(map(self.names.index, names))
+        return any(
+            term.weight and not term.is_own and rows <= {*term.inputs} for term in self.terms
+        )
 
     def by_kind(self) -> Iterator[tuple[Any, dict[int, Term]]]:
         """Yield every kind of term, with those that the model has of it by their positions."""

@@ -76,26 +76,25 @@ class Scorer:
         return np.hstack(scores), np.hstack(outlier_scores)
 
     @np.errstate(all="ignore")
-    def shares(self, values: Floats) -> list[tuple[Block, Floats]]:
-        """Return each block with its (classes, its inputs, rows) contributions."""
-        prepared = self.inputs.prepared(self.inputs.measured(values))
-        return [(each, each.likelihoods.contributions(prepared[each.rows])) for each in self.blocks]
+    def contributions(self, values: Floats, *, conditional: bool = False) -> Floats:
+        """Return each input's part of each score, as (classes, inputs, rows).
 
-    def contributions(self, values: Floats) -> Floats:
-        """Return each input's part of each score, as (classes, inputs, rows)."""
+        With `conditional` it is what the input adds to all the others, and such parts overlap.
+        """
+        prepared = self.inputs.prepared(self.inputs.measured(values))
         contributions = np.zeros((len(self.baseline), *values.shape))
-        for block, shares in self.shares(values):
-            contributions[:, block.rows] += shares
+        for _, rows, likelihoods in self.blocks:
+            share = likelihoods.conditionals if conditional else likelihoods.contributions
+            contributions[:, rows] += share(prepared[rows])
         return contributions
 
+    @np.errstate(all="ignore")
     def term_scores(self, values: Floats) -> Floats:
         """Return each term's part of each score, as (terms, classes, rows)."""
+        prepared = self.inputs.prepared(self.inputs.measured(values))
         scores = np.empty((len(self.model.terms), len(self.baseline), values.shape[1]))
-        for block, shares in self.shares(values):
-            stop = 0
-            for position, term in block.terms.items():
-                start, stop = stop, stop + len(term.inputs)
-                scores[position] = shares[:, start:stop].sum(axis=1)
+        for terms, rows, likelihoods in self.blocks:
+            scores[list(terms)] = likelihoods.term_scores(prepared[rows]).swapaxes(0, 1)
         return scores
 
     def _score_chunk(self, values: Floats) -> tuple[Floats, Floats]:
@@ -105,16 +104,17 @@ class Scorer:
         for _, rows, likelihoods in self.blocks:
             total, own = likelihoods.totals(prepared[rows])
             scores = scores + total
-            outlier_scores = own if outlier_scores is None else np.fmax(outlier_scores, own)
+            if own is not None:
+                outlier_scores = own if outlier_scores is None else np.fmax(outlier_scores, own)
         assert outlier_scores is not None
         if (beyond := self.inputs.out_of_reach(measured)) is not None:
             outlier_scores[beyond.any(axis=0)] = np.inf
         far = outlier_scores > FAR
         if np.count_nonzero(far):
-            # A huge term that classes share would round the other inputs away, or overflow.
-            # Taking each input's best contribution out first leaves what tells the classes apart.
-            parts = self.contributions(values[:, far])
-            scores[:, far] = self.baseline + (parts - parts.max(axis=0)).sum(axis=1)
+            # A huge term that classes share would round the others away, or overflow.
+            # Taking each term's best score out first leaves only what tells the classes apart.
+            parts = self.term_scores(values[:, far])
+            scores[:, far] = self.baseline + (parts - parts.max(axis=1, keepdims=True)).sum(axis=0)
         if self._telling is not None:
             outlier_scores[np.logical_and.reduce(np.isnan(measured[self._telling]))] = np.nan
         return scores, outlier_scores

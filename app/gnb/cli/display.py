@@ -14,11 +14,16 @@ Scores = Mapping[str, Any]
 
 MOST_FEATURES = 30
 MOST_CLASSES = 20
+BASELINES = {
+    "stock": "Stock GaussianNB",
+    "logistic": "Logistic regression",
+    "commonest": "Commonest class",
+}
 
 
 def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
     rows = [
-        (f.name, f.term.type, f"{f.term.weight:.3g}", _details(f, sum(model.class_count)))
+        (f.name, f.term.type, f"{f.term.weight:.3g}", _details(f, model))
         for f in model.features[:most]
     ]
     say_table([("Feature", "Type", "Weight", ""), *rows], numbers=False)
@@ -28,9 +33,9 @@ def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
         say(f"Left out {name!r}: {reason}.")
 
 
-def _details(feature: Feature, rows: float) -> str:
-    own, measured = feature.input, feature.term.measured_rows()
-    absent = rows - sum(measured) if measured else 0
+def _details(feature: Feature, model: Model) -> str:
+    own, spread = feature.input, feature.term.spread()
+    absent = sum(model.class_count) - spread.rows.sum() if spread else 0
     details = [
         own.unit,
         listing(own.categories, 5) if own.categories else "",
@@ -38,6 +43,7 @@ def _details(feature: Feature, rows: float) -> str:
         f"Yeo-Johnson {own.transform.power:.3g}" if own.transform else "",
         "" if own.fill is None else f"missing becomes {own.fill:.4g}",
         f"{absent:,.0f} missing" if absent else "",
+        *model.remarks(own.name),
     ]
     return "; ".join(filter(None, details))
 
@@ -50,6 +56,7 @@ def say_version(version: gnb.Model) -> None:
     say_features(artifact.model, most=None)
     say()
     _say_metrics(version)
+    _say_findings(version)
     for text in version.notes:
         say(text)
     if artifact.no_joblib:
@@ -68,6 +75,7 @@ def say_published(version: Published, *, as_json: bool) -> None:
         say_features(version.stored.artifact.model)
         say()
         _say_metrics(version, version.production)
+        _say_findings(version)
         say(f"Published {version} in {version.stored.folder.parents[1]}.")
 
 
@@ -83,11 +91,26 @@ def _say_metrics(version: gnb.Model, production: gnb.Model | None = None) -> Non
     inherited = f", inherited from version {since}" if since else ""
     say(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
     columns = {"This model": metrics["held_out"]}
-    if production and production.metrics:
+    if production and production.metrics and _same_rows(version, production):
         columns[f"Production ({production})"] = production.metrics["held_out"]
-    columns |= {"Stock GaussianNB": metrics["stock"]} if metrics["stock"] else {}
-    columns["Commonest class"] = metrics["commonest"]
+    columns |= {title: metrics[key] for key, title in BASELINES.items() if metrics[key]}
     _say_scores(columns, metrics["classes"], metrics["training_accuracy"])
+    say()
+
+
+def _same_rows(*versions: gnb.Model) -> bool:
+    """Figures from other rows would look like a comparison, and be none."""
+    artifacts = [version.stored.artifact for version in versions]
+    sources = {
+        (a.provenance.data_checksum, a.target, a.metrics and a.metrics.method) for a in artifacts
+    }
+    are_own = all(a.provenance.data_checksum and not a.provenance.updated_from for a in artifacts)
+    return are_own and len(sources) == 1
+
+
+def _say_findings(version: gnb.Model) -> None:
+    for finding in version.findings:
+        say(f"{'Warning: ' * finding['warning']}{finding['heading']}. {finding['text']}")
     say()
 
 

@@ -55,8 +55,9 @@ READING = [
 RECIPE = [
     option(
         "--method",
-        "auto|plain",
-        "`auto`, the default, tunes; `plain` is scikit-learn's GaussianNB.",
+        "auto|naive|plain",
+        "`auto`, the default, tunes; `naive` does so without the joint bell; "
+        "`plain` is scikit-learn's GaussianNB.",
     ),
     _columns(
         "--features", "Use only these. COLUMNS are names, positions or patterns, with commas."

@@ -53,6 +53,7 @@ def parameters(version: Version) -> dict[str, Any]:
         {"name": feature.name, "type": term.type, "weight": term.weight}
         for feature, term, _ in model.features
     ]
+    smoothing = msgspec.structs.asdict(model.smoothing)
     shared: dict[str, Any] = {}
     for kind, terms in model.by_kind():
         shared |= kind.shared_parameters(list(terms.values()), len(model.classes))
@@ -69,7 +70,7 @@ def parameters(version: Version) -> dict[str, Any]:
         "var_smoothing": model.smoothing.var_smoothing,
         "bias": model.bias,
         "class_count": model.class_count,
-        "smoothing": msgspec.to_builtins(model.smoothing),
+        "smoothing": {key: value for key, value in smoothing.items() if value is not None},
         "missing": model.missing,
         "outlier_limit": model.outlier_limit,
     }

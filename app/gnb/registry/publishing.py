@@ -12,7 +12,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from gnb.errors import Damaged, UserError, listing
-from gnb.registry import files, store
+from gnb.registry import files, quality, store
 from gnb.registry.compatibility import breaking_changes, still_ignoring
 from gnb.registry.records import Artifact, Summary
 from gnb.registry.reference import PRODUCTION, Reference, check_name
@@ -72,27 +72,30 @@ def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool 
         raise UserError(f"{alias!r} cannot be an alias: it already means a version.")
     with _changing(root, Reference.parse(reference).name) as (folder, current):
         name, number = store.locate(root, reference)
-        artifact = files.verify(folder / str(number))
+        files.verify(folder / str(number))
         old = current.aliases.get(alias)
         if old == number:
             return number
-        if old and not force:
-            _check_replacement(folder, old, number, artifact)
+        if not force:
+            _check_replacement(root, name, old, number)
         previous = [*current.previous, old] if old and alias == PRODUCTION else current.previous
         _write_aliases(root / name, Aliases(current.aliases | {alias: number}, previous[-100:]))
     return number
 
 
-def _check_replacement(folder: Path, old: int, number: int, artifact: Artifact) -> None:
-    try:
-        replaced, _ = files.read_artifact(folder / str(old))
-    except Damaged:
-        return  # replacing a damaged version is the way out, and there is nothing to compare with
-    if changes := breaking_changes(replaced, artifact):
-        raise UserError(
-            f"{folder.name}@{number} would break the clients of {folder.name}@{old}: "
-            f"{'; '.join(changes)}. To go ahead: gnb promote {folder.name}@{number} --force"
-        )
+def _check_replacement(root: Path, name: str, old: int | None, number: int) -> None:
+    new, replaced, changes = store.load(root, name, number), None, []
+    # Replacing a damaged version is the way out, and there is nothing to compare with.
+    with suppress(Damaged):
+        if old:
+            version = store.load(root, name, old)
+            changes = breaking_changes(version.artifact, new.artifact)
+            replaced = version.artifact, version.summary
+    reasons = [f"would break the clients of {name}@{old}: {'; '.join(changes)}"] if changes else []
+    if faults := quality.shortcomings((new.artifact, new.summary), replaced):
+        reasons.append(f"is not to be trusted: {'; '.join(faults)}")
+    if reasons:
+        raise UserError(f"{new} {'. It '.join(reasons)}. To go ahead: gnb promote {new} --force")
 
 
 def rollback(root: Path, name: str) -> int:

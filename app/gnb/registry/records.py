@@ -35,7 +35,8 @@ class Metrics(Record, kw_only=True, frozen=True):
     classes: list[str]
     training_accuracy: float
     held_out: Scores
-    stock: Scores | None  # scikit-learn's GaussianNB() on the same rows, if any feature is a number
+    stock: Scores | None  # scikit-learn's GaussianNB() on the same rows
+    logistic: Scores | None = None  # its LogisticRegression(), unless the table is too wide
     commonest: Scores  # always guessing the commonest class
     inherited_from: int | None = None  # the version they were measured on, if not this one
 
@@ -117,3 +118,4 @@ class Summary(Record, kw_only=True, frozen=True):
     pairs: list[Pair]
     correlations: list[tuple[str, str, float]]  # the strongest, within the classes
     search: list[tuple[float, float]]  # var_smoothing and its cross-validated log loss
+    leaks: list[str] = []  # the features that give the class away

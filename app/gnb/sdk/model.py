@@ -14,6 +14,7 @@ from gnb.bayes.feature import Floats, Label
 from gnb.bayes.scoring import Scorer
 from gnb.errors import BadTable, UserError, listing
 from gnb.registry.descriptions import one_answer
+from gnb.registry.findings import findings
 from gnb.registry.records import Artifact
 from gnb.registry.store import Version
 from gnb.sdk import keywords, scoring, sources
@@ -71,6 +72,11 @@ class Model:
     def notes(self) -> list[str]:
         """What training noticed about the table."""
         return list(map(worded, self.stored.artifact.notes))
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """What its figures say: each has a `heading`, a `text`, and whether it is a `warning`."""
+        return [each._asdict() | {"text": worded(each.text)} for each in findings(self.stored)]
 
     @wording_errors
     def predict(self, table: Any, **options: Any) -> NDArray[Any]:

@@ -40,10 +40,9 @@ def load(reference: Named, *, registry: PathLike | None = None) -> "Model":
 @public
 def show(reference: Named, *, registry: PathLike | None = None) -> dict[str, Any]:
     """Return a version's features, classes, metrics and origin, as `gnb show --json` does."""
-    facts: dict[str, Any] = msgspec.json.decode(
-        msgspec.json.encode(describe(opened(reference, registry)))
-    )
-    return facts | {"notes": [worded(text) for text in facts["notes"]]}
+    model = load(reference, registry=registry)
+    facts: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(describe(model.stored)))
+    return facts | {"notes": model.notes, "findings": model.findings}
 
 
 @public

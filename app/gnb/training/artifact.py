@@ -57,7 +57,7 @@ def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
 
 
 def _tiny_classes(model: Model) -> list[str]:
-    measured = filter(None, (term.measured_rows() for term in model.terms))
+    measured = [spread.rows for term in model.terms if (spread := term.spread())]
     fewest = [
         min(filter(None, counts), default=0)
         for counts in zip(model.class_count, *measured, strict=True)

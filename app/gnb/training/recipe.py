@@ -19,7 +19,7 @@ class Recipe(Struct, kw_only=True, frozen=True):
     not_missing: tuple[str, ...] = ()
     impute: Literal["mean"] | None = None
     priors: dict[str, float] | Literal["uniform"] | None = None
-    method: Literal["auto", "plain"] = "auto"
+    method: Literal["auto", "naive", "plain"] = "auto"
     transform: Literal["none", "standardize", "yeo-johnson"] | None = None
     search_smoothing: bool = False
     var_smoothing: Annotated[float, Meta(ge=0, le=10**6)] | None = None

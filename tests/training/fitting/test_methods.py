@@ -14,16 +14,13 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 from gnb.training.assessment.scores import Tally
 from gnb.training.data import rows as sampling
 from gnb.training.data import spool
-from tests.support import birds, probabilities
+from tests.support import birds, probabilities, table_of
 
 PLAIN = ("--method", "plain")
 
 
 def train(registry, values, labels, *flags, name="m"):
-    header = [*(f"x{at}" for at in range(values.shape[1])), "y"]
-    cells = np.where(np.isnan(values), None, values).tolist()
-    rows = [[*row, label] for row, label in zip(cells, labels.tolist(), strict=True)]
-    return registry.train(name, header, rows, *flags)
+    return registry.train(name, *table_of(values, labels), *flags)
 
 
 def with_gaps(values):

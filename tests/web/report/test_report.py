@@ -71,7 +71,9 @@ def test_quantile_plot_judges_the_scored_value(zoo):
         assert dots["y"] == pytest.approx(dots["x"], abs=0.5)
 
 
-@pytest.mark.parametrize("flags", [[], ["--impute", "mean", "--method", "plain"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--impute", "mean"], ["--impute", "mean", "--method", "plain"]]
+)
 def test_decision_regions_are_the_served_predictions(registry, flags):
     registry.train("birds", *birds(), *flags)
     report = Report(registry, "birds")

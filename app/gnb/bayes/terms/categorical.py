@@ -58,7 +58,7 @@ class Categorical(BaseTerm, kw_only=True, frozen=True, tag="categorical"):
         return inputs[self.inputs[0]].categories or ()
 
 
-class _Tables:
+class _Tables(Likelihoods):
     """An unknown category drops its term, as a missing one does, but makes the row an outlier."""
 
     def __init__(self, terms: Sequence[Categorical]) -> None:

@@ -46,15 +46,19 @@ class Counts(BaseTerm, kw_only=True, frozen=True, tag="count"):
         return {"frequency": np.array(self.frequencies[place])}
 
 
-class _Multinomials:
+class _Multinomials(Likelihoods):
     """All classes share the multinomial coefficient, so it is left out."""
 
     def __init__(self, terms: Sequence[Counts]) -> None:
-        self._slope = np.hstack([term.weight * np.log(term.frequencies).T for term in terms])
+        [term] = terms
+        self._slope = term.weight * np.log(term.frequencies).T
 
     def contributions(self, values: Floats) -> Floats:
         contributions: Floats = self._slope[:, :, None] * np.minimum(np.fmax(values, 0), 1e200)
         return contributions
+
+    def term_scores(self, values: Floats) -> Floats:
+        return np.add.reduce(self.contributions(values), axis=1, keepdims=True)
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
         largest = np.fmax.reduce(values)

@@ -12,7 +12,7 @@ from gnb.bayes import chi_square, moments
 from gnb.bayes.feature import Flags, Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.moments import Moments
-from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded, weights
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Spread, padded, weights
 from gnb.errors import UserError
 
 OUTLIER_LEVEL = 0.999
@@ -95,8 +95,9 @@ class Gaussian(BaseTerm, kw_only=True, frozen=True, tag="gaussian"):
         value = min(max(value, -1e300), 1e300)  # JSON has no infinity
         return {"scored_value": value, **curve, "density": self._heights(np.array([value]))[:, 0]}
 
-    def measured_rows(self) -> Sequence[float]:
-        return self.count
+    def spread(self) -> Spread:
+        rows, _, squares = self.moments
+        return Spread(rows, squares / np.maximum(rows, 1), np.array(self.var))
 
     @np.errstate(all="ignore")
     def densities(self, feature: Input, values: Floats, classes: slice = slice(None)) -> Floats:
@@ -158,7 +159,7 @@ def _squares(theta: Floats, var: Floats, peak: Floats, slope: Floats) -> _Square
     return _Squares(centre[:, None], factors, offsets, offsets.sum(2, keepdims=True))
 
 
-class _Bells:
+class _Bells(Likelihoods):
     def __init__(self, terms: Sequence[Gaussian]) -> None:
         theta = np.array([term.theta for term in terms]).T
         var = np.array([term.var for term in terms]).T

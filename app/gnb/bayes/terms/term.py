@@ -1,7 +1,7 @@
 """What every kind of term has: statistics that merge, parameters, and arrays that score."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,10 @@ class Smoothing(Record, kw_only=True, frozen=True):
     pooled_rows: float = 0.0  # imaginary rows in each class that have the classes' pooled variance
     pooled_share: float = 0.0  # how far each class's variance then moves toward the pooled one
     alpha: float = 1.0  # added to the count of every category and word
+    # The joint bell's: the share by which a class's covariance moves toward the pooled one, and
+    # that by which its entries off the diagonal shrink.
+    covariance_pooling: float | None = None
+    covariance_shrinkage: float | None = None
 
 
 class Context(NamedTuple):
@@ -28,24 +32,48 @@ class Context(NamedTuple):
     smoothing: Smoothing
 
 
-class Likelihoods(Protocol):
-    """All terms of one kind, as arrays. `values` is (their inputs, rows), prepared."""
+class Spread(NamedTuple):
+    """Each has an entry for each class."""
+
+    rows: Floats  # in which it was measured
+    measured: Floats  # the variance in those rows
+    smoothed: Floats  # the variance that is scored with
+
+
+class Likelihoods:
+    """All terms of one kind, as arrays. `values` is (their inputs, rows), prepared.
+
+    The defaults suit terms that each have one input.
+    """
+
+    def totals(self, values: Floats) -> tuple[Floats, Floats | None]:
+        """Return the (classes, rows) sum of weight * log likelihood, and any outlier scores.
+
+        Those are about 1 at the edge of the ordinary, and NaN for a row with no value.
+        """
+        raise NotImplementedError
 
     def contributions(self, values: Floats) -> Floats:
-        """Share weight * log likelihood among the inputs, as finite (classes, inputs, rows)."""
+        """Share that sum among the inputs, as finite (classes, inputs, rows)."""
+        raise NotImplementedError
 
-    def totals(self, values: Floats) -> tuple[Floats, Floats]:
-        """Return the contributions summed to (classes, rows), and each row's outlier score.
+    def term_scores(self, values: Floats) -> Floats:
+        """Split it by term, as finite (classes, terms, rows)."""
+        return self.contributions(values)
 
-        That is about 1 at the edge of the ordinary, and NaN for a row with no value.
-        """
+    def conditionals(self, values: Floats) -> Floats:
+        """Return what each input adds to all the others, as (classes, inputs, rows)."""
+        return self.contributions(values)
 
     def culprits(self, values: Floats, limit: float) -> Flags:
         """Flag the inputs that take one (inputs, 1) row's outlier score past the limit."""
+        return np.zeros(len(values), dtype=bool)
 
 
 class BaseTerm(Record, kw_only=True, frozen=True, tag_field="type"):
     """A weighted likelihood. `place` always counts within its own `inputs`."""
+
+    is_own: ClassVar[bool] = True  # each input has one own term, and may have others beside it
 
     inputs: tuple[int, ...]  # positions in the model's inputs
     weight: float = 1.0
@@ -88,8 +116,12 @@ class BaseTerm(Record, kw_only=True, frozen=True, tag_field="type"):
         """Return the numbers that lead from a prepared value to its contribution, for /explain."""
         return {}
 
-    def measured_rows(self) -> Sequence[float] | None:
-        """Return how many rows of each class stand behind a mean, if the term has any."""
+    def remark(self) -> str:
+        """Say in a few words what it adds for each of its inputs, if it is not their own term."""
+        return ""
+
+    def spread(self) -> "Spread | None":
+        """Return how one number varies within each class, if the term is about that."""
         return None
 
 

@@ -3,54 +3,55 @@
 import numpy as np
 
 from gnb.bayes.explanation import class_keys
-from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer
 from gnb.registry.records import Metrics
+from gnb.training.assessment import baselines
 from gnb.training.assessment.scores import Tally
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.planning import own_terms
 from gnb.training.data.rows import FOLDS, Rows
 from gnb.training.data.survey import Progress
 from gnb.training.fitting.methods import choose, fitted
 from gnb.training.recipe import Recipe
 
 MIN_CLASS_ROWS = 3  # two to learn a variance from, and one to hold out
-STOCK = Recipe(target="", method="plain", impute="mean")
+BASELINES = {
+    "stock": baselines.stock,
+    "logistic": baselines.logistic,
+    "commonest": baselines.frequencies,
+}
 
 
 class Comparison:
-    """Tallies a model beside stock `GaussianNB` and beside always guessing the commonest class."""
+    """Tallies a model beside the baselines."""
 
     def __init__(self, unfitted: Model) -> None:
-        self._classes = unfitted.classes
-        self._numeric = [at for at, each in enumerate(unfitted.inputs) if each.is_number]
-        inputs = tuple(Input(name=unfitted.inputs[at].name) for at in self._numeric)
-        self._unfitted_stock = Model(
-            classes=unfitted.classes, inputs=inputs, terms=own_terms(inputs)
-        )
-        self._ours, self._stock, self._commonest = (Tally(len(unfitted.classes)) for _ in range(3))
+        self._unfitted, self._total = unfitted, len(unfitted.classes)
+        self._ours = Tally(self._total)
+        self._baselines = {name: Tally(self._total) for name in BASELINES}
 
     def add(self, model: Model, training: Rows, test: Rows) -> None:
         self._ours.add(Scorer(model).predict(test.values).probabilities, test.labels)
-        shares = np.bincount(training.labels, minlength=len(self._classes)) / training.size
-        self._commonest.add(np.tile(shares[:, None], test.size), test.labels)
-        if self._numeric:
-            numbers = training.with_values(training.values[self._numeric])
-            stock = Scorer(fitted(self._unfitted_stock, [numbers], STOCK))
-            self._stock.add(stock.predict(test.values[self._numeric]).probabilities, test.labels)
+        encoded = baselines.one_hot(self._unfitted, training, test)
+        for name in list(self._baselines):
+            if (probabilities := BASELINES[name](self._total, *encoded)) is None:
+                del self._baselines[name]  # a figure from only some of the rows would mislead
+            else:
+                self._baselines[name].add(probabilities, test.labels)
 
     def metrics(self, method: str, model: Model, training: Rows) -> Metrics:
         ours = self._ours.scores()
         right = Scorer(model).predict(training.values).best == training.labels
+        theirs = {name: tally.scores() for name, tally in self._baselines.items()}
         return Metrics(
             method=method,
             rows=sum(map(sum, ours.confusion)),
-            classes=class_keys(self._classes),
+            classes=class_keys(self._unfitted.classes),
             training_accuracy=float(right.mean()),
             held_out=ours,
-            stock=self._stock.scores() if self._numeric else None,
-            commonest=self._commonest.scores(),
+            stock=theirs.get("stock"),
+            logistic=theirs.get("logistic"),
+            commonest=theirs["commonest"],
         )
 
 

@@ -15,6 +15,7 @@ from gnb.bayes.rounding import round_to
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import FeatureSummary, Pair, Summary
+from gnb.training.assessment.leaks import leaking_inputs
 from gnb.training.data.rows import Rows
 from gnb.training.fitting.search import Curve
 
@@ -23,6 +24,7 @@ LEVELS = [0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]
 LEVELS += [round(1 - level, 3) for level in LEVELS[-2::-1]]
 PAIRED_FEATURES = 4
 CORRELATED_FEATURES = 200
+SUSPECTED_FEATURES = 200
 STUDIED_CELLS = 4_000_000  # features * classes * rows
 
 
@@ -57,6 +59,7 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
     has_bell = [isinstance(each.term, Gaussian) for each in model.features]
     ranked = [at for at in ranked if has_bell[at]]
     paired = combinations(sorted(ranked[:PAIRED_FEATURES]), 2)
+    suspects = np.argsort(solo_accuracy, kind="stable")[-SUSPECTED_FEATURES:].tolist()
     return Summary(
         rows=rows.size,
         levels=LEVELS,
@@ -64,6 +67,7 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
         pairs=[_pair(model, measured, x, y) for x, y in paired],
         correlations=_correlations(model, residuals, sorted(ranked[:CORRELATED_FEATURES])),
         search=search,
+        leaks=[model.inputs[at].name for at in leaking_inputs(measured, suspects)],
     )
 
 
@@ -135,11 +139,12 @@ def _quantiles(values: Floats, labels: Integers, classes: int) -> list[list[floa
 def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
     """Return each feature's rise in log loss when it is dropped, and its accuracy alone."""
     scorer = Scorer(model)
-    weighted = scorer.contributions(rows.values)
+    weighted = scorer.contributions(rows.values, conditional=True)
     weighted -= weighted.max(axis=0)
-    scores = scorer.baseline + weighted.sum(axis=1)
+    scores = scorer.scores(rows.values)[0]
     # An input that is given no weight beside others may do well alone.
-    unweighted = replace(model, terms=tuple(replace(term, weight=1.0) for term in model.terms))
+    single = (term for term in model.terms if term.is_own or len(term.inputs) == 1)
+    unweighted = replace(model, terms=tuple(replace(term, weight=1.0) for term in single))
     alone = Scorer(unweighted).contributions(rows.values)
     alone += np.log(model.class_prior)[:, None, None] - alone.max(axis=0)
     full = log_loss(softmax(scores), rows.labels)

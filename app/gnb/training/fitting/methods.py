@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.term import Smoothing
 from gnb.training.data.rows import FOLDS, Rows
 from gnb.training.fitting import tuning
-from gnb.training.fitting.search import Curve, Folds, vary
+from gnb.training.fitting.search import Choice, Curve, Folds, vary
 from gnb.training.fitting.yeo_johnson import with_transforms
 from gnb.training.recipe import Recipe
 
@@ -23,20 +22,12 @@ SEARCH_REPEATS = 3
 SEARCH_CELLS = 100_000
 
 
-class Choice(NamedTuple):
-    """All that is decided before the statistics are gathered."""
-
-    unfitted: Model
-    curve: Curve
-    note: str | None = None
-
-
 def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
     if recipe.impute:
         unfitted = with_mean_fills(learn(unfitted, rows.values, rows.labels), unfitted)
-    unsearchable = tuning.why_no_search(unfitted, rows) if recipe.method == "auto" else None
-    if recipe.method == "auto" and not unsearchable:
-        return Choice(*tuning.tune(unfitted, rows, recipe))
+    unsearchable = tuning.why_no_search(unfitted, rows) if recipe.method != "plain" else None
+    if recipe.method != "plain" and not unsearchable:
+        return tuning.tune(unfitted, rows, recipe)
     if recipe.transform == "yeo-johnson":
         unfitted = with_transforms(unfitted, rows, within_classes=False)
     if unsearchable:

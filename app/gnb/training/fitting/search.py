@@ -1,7 +1,7 @@
 """Choosing a setting of the smoothing by cross-validation, for every method that does."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,6 +11,14 @@ from gnb.bayes.terms.term import Smoothing
 from gnb.training.data.rows import Rows
 
 Curve = list[tuple[float, float]]  # each value tried, and its loss
+
+
+class Choice(NamedTuple):
+    """All that is decided before the statistics are gathered."""
+
+    unfitted: Model
+    curve: Curve  # of `var_smoothing`
+    note: str | None = None
 
 
 class Folds:

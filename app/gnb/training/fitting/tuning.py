@@ -1,66 +1,57 @@
-"""The default method: choose a transform, smoothing and weights by cross-validated log loss."""
+"""The default method: choose transforms, smoothing, terms and weights by held-out log loss."""
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.term import Smoothing
-from gnb.training.data.rows import FOLDS, Rows, folds
-from gnb.training.fitting.search import Curve, Folds, vary
-from gnb.training.fitting.weights import Evidence, Weighting, learn_weights, log_loss
+from gnb.training.data.rows import FOLDS, Rows
+from gnb.training.fitting.extra_terms import joint_term, missingness_terms
+from gnb.training.fitting.search import Choice, Curve, Folds, vary
+from gnb.training.fitting.weights import (
+    MAX_JOINT_LOSS,
+    PENALTIES,
+    Evidence,
+    best_weights,
+    learn_weights,
+)
 from gnb.training.fitting.yeo_johnson import with_transforms
 from gnb.training.recipe import Recipe
 
 MIN_ROWS = 40
 SCORED_ROWS = 6_000
-SCORED_CELLS = 3_000_000  # features * classes * rows
+SCORED_CELLS = 3_000_000  # inputs * classes * rows
 MAX_CELLS = 30_000_000
 MAX_TERM = 1e3
 
 VAR_SMOOTHINGS = (1e-9, 0.01, 0.1, 1.0)
 POOLED_SHARES = (0.5, 0.1, 1.0, 0.0)
-PENALTIES = (3, 0.3, 30)
+COVARIANCE_POOLINGS = (0.0, 0.3, 0.7, 1.0)
+COVARIANCE_SHRINKAGES = (0.01, 0.0, 0.1, 0.5)
+
+# The joint bell must lower the held-out log loss by this share, and its sum by this much.
+MIN_JOINT_GAIN_SHARE, MIN_JOINT_GAIN = 0.01, 1.0
 
 
-def simple_smoothing(recipe: Recipe) -> Smoothing:
-    """Each feature on its own scale, and no class narrower than its few rows can show."""
-    given = recipe.var_smoothing
-    var_smoothing = VAR_SMOOTHINGS[0] if given is None else given
-    return Smoothing(
-        var_smoothing=var_smoothing, per_feature=True, pooled_rows=1, alpha=recipe.alpha
-    )
+class _Candidate(NamedTuple):
+    unfitted: Model
+    evidence: Evidence
 
-
-def why_no_search(unfitted: Model, rows: Rows) -> str | None:
-    if rows.size < MIN_ROWS or np.sort(np.bincount(rows.labels, minlength=2))[-2] < FOLDS:
-        return "too small"
-    if len(unfitted.terms) * len(unfitted.classes) * _scored_rows(unfitted, rows) > MAX_CELLS:
-        return "too wide"
-    return None
-
-
-def tune(unfitted: Model, rows: Rows, recipe: Recipe) -> tuple[Model, Curve]:
-    """Return the model with its choices made, and the loss at each `var_smoothing` tried."""
-    smoothing = replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
-    has_bells = any(isinstance(term, Gaussian) for term in unfitted.terms)
-    shapes = [] if recipe.transform == "yeo-johnson" else [unfitted]
-    if not shapes or (has_bells and recipe.transform is None):
-        shapes.append(with_transforms(unfitted, rows, within_classes=True))
-    trials = [_Trials(shape, rows, recipe.seed) for shape in shapes]
-    best, curve = min(trials, key=lambda each: each.loss(smoothing)), Curve()
-    if has_bells:
-        smoothing, _ = vary(smoothing, "pooled_share", POOLED_SHARES, best.loss)
-        if recipe.var_smoothing is None:
-            smoothing, curve = vary(smoothing, "var_smoothing", VAR_SMOOTHINGS, best.loss)
-    evidence = best.evidence(smoothing)
-    penalty = min(PENALTIES, key=lambda each: _held_out_loss(evidence, each, recipe.seed))
-    chosen = replace(best.unfitted, smoothing=smoothing)
-    return _weighted(chosen, learn_weights(evidence, penalty)[0]), curve
+    def weighted(self, seed: int) -> tuple[Model, Floats]:
+        """Return the model with its weights and biases, and each row's loss when held out."""
+        (weights, bias), losses = best_weights(self.evidence, seed)
+        pairs = zip(self.unfitted.terms, weights.round(4).tolist(), strict=True)
+        terms = tuple(replace(term, weight=weight) for term, weight in pairs)
+        return replace(self.unfitted, terms=terms, bias=tuple(bias.round(4).tolist())), losses
 
 
 class _Trials:
-    """Judges a smoothing by the log loss that its terms leave once they are weighted."""
+    """Tries smoothings of one model on one set of folds."""
 
     def __init__(self, unfitted: Model, rows: Rows, seed: int) -> None:
         scored = np.zeros(rows.size, dtype=bool)
@@ -83,27 +74,83 @@ class _Trials:
         return Evidence(terms, self._log_prior, np.hstack([held.labels for _, held in fitted]))
 
     def loss(self, smoothing: Smoothing) -> float:
+        """Return the log loss that the terms leave once they are weighted."""
         if smoothing not in self._losses:
-            evidence = self.evidence(smoothing)
-            self._losses[smoothing] = learn_weights(evidence, PENALTIES[0])[1] / len(
-                evidence.labels
-            )
+            self._losses[smoothing] = learn_weights(self.evidence(smoothing), PENALTIES[0])[1]
         return self._losses[smoothing]
 
 
-def _held_out_loss(evidence: Evidence, penalty: float, seed: int) -> float:
-    return sum(
-        log_loss(evidence.take(held), learn_weights(evidence.take(~held), penalty)[0])[0]
-        for held in folds(evidence.labels, 3, seed)
+def simple_smoothing(recipe: Recipe) -> Smoothing:
+    """Each feature on its own scale, and no class narrower than its few rows can show."""
+    given = recipe.var_smoothing
+    var_smoothing = VAR_SMOOTHINGS[0] if given is None else given
+    return Smoothing(
+        var_smoothing=var_smoothing, per_feature=True, pooled_rows=1, alpha=recipe.alpha
     )
+
+
+def why_no_search(unfitted: Model, rows: Rows) -> str | None:
+    if rows.size < MIN_ROWS or np.sort(np.bincount(rows.labels, minlength=2))[-2] < FOLDS:
+        return "too small"
+    if len(unfitted.terms) * len(unfitted.classes) * _scored_rows(unfitted, rows) > MAX_CELLS:
+        return "too wide"
+    return None
+
+
+def tune(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
+    unfitted = replace(unfitted, terms=(*unfitted.terms, *missingness_terms(unfitted, rows)))
+    has_bells = any(isinstance(term, Gaussian) for term in unfitted.terms)
+    shapes = [] if recipe.transform == "yeo-johnson" else [unfitted]
+    if not shapes or (has_bells and recipe.transform is None):
+        shapes.append(with_transforms(unfitted, rows, within_classes=True))
+    trials = [_Trials(shape, rows, recipe.seed) for shape in shapes]
+    smoothing = replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
+    best, curve = min(trials, key=lambda each: each.loss(smoothing)), Curve()
+    if has_bells:
+        smoothing, _ = vary(smoothing, "pooled_share", POOLED_SHARES, best.loss)
+        if recipe.var_smoothing is None:
+            smoothing, curve = vary(smoothing, "var_smoothing", VAR_SMOOTHINGS, best.loss)
+    naive = _Candidate(replace(best.unfitted, smoothing=smoothing), best.evidence(smoothing))
+    model, losses = naive.weighted(recipe.seed)
+    # A transform that suits the single bells may bend a straight relation, so both are tried.
+    tried = (_with_joint(each, smoothing, rows, recipe.seed) for each in trials)
+    if recipe.method == "naive" or not (joints := list(filter(None, tried))):
+        return Choice(model, curve)
+    joint = min(joints, key=lambda each: learn_weights(each.evidence, PENALTIES[0])[1])
+    joint_model, joint_losses = joint.weighted(recipe.seed)
+    is_better, note = _judged(np.minimum(losses, MAX_JOINT_LOSS), joint_losses)
+    return Choice(joint_model if is_better else model, curve, note)
+
+
+def _with_joint(trials: _Trials, smoothing: Smoothing, rows: Rows, seed: int) -> _Candidate | None:
+    if (term := joint_term(trials.unfitted, rows)) is None:
+        return None
+    own = trials.evidence(smoothing)
+    # With the other terms summed to one, each try has only two weights to learn.
+    weights = learn_weights(own, PENALTIES[0])[0].weights
+    summed = own._replace(terms=np.tensordot(weights, own.terms, 1)[None])
+    joint = cache(_Trials(replace(trials.unfitted, terms=(term,)), rows, seed).evidence)
+
+    @cache
+    def loss(tried: Smoothing) -> float:
+        return learn_weights(summed.with_joint(joint(tried)), penalty=0)[1]
+
+    smoothing = replace(smoothing, covariance_shrinkage=COVARIANCE_SHRINKAGES[0])
+    smoothing, _ = vary(smoothing, "covariance_pooling", COVARIANCE_POOLINGS, loss)
+    smoothing, _ = vary(smoothing, "covariance_shrinkage", COVARIANCE_SHRINKAGES, loss)
+    unfitted = replace(trials.unfitted, terms=(*trials.unfitted.terms, term), smoothing=smoothing)
+    return _Candidate(unfitted, own.with_joint(joint(smoothing)))
+
+
+def _judged(without: Floats, with_joint: Floats) -> tuple[bool, str]:
+    """Say whether the joint bell's held-out losses are clearly lower, and how to tell the user."""
+    gain = without.sum() - with_joint.sum()
+    figures = f"the search's log loss from {without.mean():.3f} to {with_joint.mean():.3f}"
+    if gain > max(MIN_JOINT_GAIN, MIN_JOINT_GAIN_SHARE * without.sum()):
+        return True, f"Kept the joint bell, which sees numbers move together: it took {figures}."
+    return False, f"Left out the joint bell, for no clear gain: it took {figures}."
 
 
 def _scored_rows(unfitted: Model, rows: Rows) -> int:
     affordable = SCORED_CELLS // (len(unfitted.inputs) * len(unfitted.classes))
     return min(rows.size, max(min(SCORED_ROWS, affordable), 500, 10 * len(unfitted.classes)))
-
-
-def _weighted(unfitted: Model, weighting: Weighting) -> Model:
-    pairs = zip(unfitted.terms, weighting.weights.round(4).tolist(), strict=True)
-    terms = tuple(replace(term, weight=weight) for term, weight in pairs)
-    return replace(unfitted, terms=terms, bias=tuple(weighting.bias.round(4).tolist()))

@@ -10,10 +10,14 @@ import numpy as np
 
 from gnb.bayes.feature import Flags, Floats, Integers
 from gnb.bayes.probabilities import softmax
+from gnb.training.data.rows import folds
 
 MAX_WEIGHT = 4.0
 BIAS_PENALTY = 0.1
 SIZE_PENALTY = 0.5  # keeps the weights of a separable table from growing without end
+# A joint bell can be wildly sure of one odd row, which must not cost it its weight.
+MAX_JOINT_LOSS = 20.0
+PENALTIES = (3, 0.3, 30)
 
 
 class Evidence(NamedTuple):
@@ -22,9 +26,13 @@ class Evidence(NamedTuple):
     terms: Floats  # (weights, classes, rows)
     log_prior: Floats  # (classes, 1)
     labels: Integers
+    has_joint: bool = False  # as the last term, whose weight is not pulled toward the others
 
     def take(self, rows: Flags) -> "Evidence":
-        return Evidence(self.terms.compress(rows, axis=2), self.log_prior, self.labels[rows])
+        return self._replace(terms=self.terms.compress(rows, axis=2), labels=self.labels[rows])
+
+    def with_joint(self, joint: "Evidence") -> "Evidence":
+        return self._replace(terms=np.concatenate([self.terms, joint.terms]), has_joint=True)
 
 
 class Weighting(NamedTuple):
@@ -32,8 +40,8 @@ class Weighting(NamedTuple):
     bias: Floats
 
 
-def log_loss(evidence: Evidence, weighting: Weighting) -> tuple[float, Floats]:
-    """Return the summed log loss, and its gradient in the (classes, rows) scores."""
+def log_losses(evidence: Evidence, weighting: Weighting) -> tuple[Floats, Floats]:
+    """Return each row's log loss, and its gradient in the (classes, rows) scores."""
     scores = np.tensordot(weighting.weights, evidence.terms, 1)
     scores += evidence.log_prior + weighting.bias[:, None]
     truth = evidence.labels, np.arange(len(evidence.labels))
@@ -41,7 +49,10 @@ def log_loss(evidence: Evidence, weighting: Weighting) -> tuple[float, Floats]:
     # By way of the top class, since the true one's probability may round to 0.
     logs = scores[truth] - scores.max(axis=0) + np.log(gradient.max(axis=0))
     gradient[truth] -= 1
-    return -float(logs.sum()), gradient
+    if evidence.has_joint:
+        capped = np.logaddexp(logs, -MAX_JOINT_LOSS)
+        return -capped, gradient * np.exp(logs - capped)
+    return -logs, gradient
 
 
 def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]:
@@ -49,7 +60,7 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
     from scipy.optimize import minimize  # slow to load, and only the search needs it
 
     count, classes, rows = evidence.terms.shape
-    flat = evidence.terms.reshape(count, -1)
+    flat, pulled = evidence.terms.reshape(count, -1), slice(count - evidence.has_joint)
     # In these units each parameter moves the loss about equally, which the optimiser needs.
     spread = np.minimum(np.abs(flat), 10).mean(axis=1)
     units = np.hstack(
@@ -58,9 +69,10 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
         weights, bias = np.split(scaled * units, [count])
-        loss, gradient = log_loss(evidence, Weighting(weights, bias))
-        pull = penalty * (weights - weights.mean()) + SIZE_PENALTY * weights
-        loss += (pull @ weights + BIAS_PENALTY * bias @ bias) / 2
+        losses, gradient = log_losses(evidence, Weighting(weights, bias))
+        pull = SIZE_PENALTY * weights
+        pull[pulled] += penalty * (weights[pulled] - weights[pulled].mean())
+        loss = losses.sum() + (pull @ weights + BIAS_PENALTY * bias @ bias) / 2
         slope = np.hstack(
             [flat @ gradient.ravel() + pull, gradient.sum(axis=1) + BIAS_PENALTY * bias]
         )
@@ -71,3 +83,14 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
     options = {"maxiter": 100, "ftol": 1e-5}
     found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return Weighting(*np.split(found.x * units, [count])), float(found.fun)
+
+
+def best_weights(evidence: Evidence, seed: int) -> tuple[Weighting, Floats]:
+    """Choose the penalty by 3 folds. Return its weighting, and each row's loss when held out."""
+    losses = {penalty: np.empty(len(evidence.labels)) for penalty in PENALTIES}
+    for held in folds(evidence.labels, 3, seed):
+        seen, unseen = evidence.take(~held), evidence.take(held)
+        for penalty, own in losses.items():
+            own[held] = log_losses(unseen, learn_weights(seen, penalty)[0])[0]
+    penalty = min(losses, key=lambda each: losses[each].sum())
+    return learn_weights(evidence, penalty)[0], losses[penalty]

@@ -8,6 +8,7 @@ from gnb.bayes.explanation import class_keys
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.gaussian import Gaussian
+from gnb.bayes.terms.joint import Joint
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.report.figures import GREY
@@ -26,6 +27,7 @@ class Subject:
         self.names = class_keys(self.model.classes)
         self.known = {each.name: each for each in self.summary.features} if self.summary else {}
         self.ranked = sorted(self.model.features, key=self._usefulness, reverse=True)
+        self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
 
     def colour(self, name: str) -> str:

@@ -6,9 +6,10 @@ from threading import Lock
 import jinja2
 import orjson
 
+from gnb.registry import findings
 from gnb.registry.store import Version
 from gnb.web import assets
-from gnb.web.report import figures, findings, pair_charts, quality_charts, sections
+from gnb.web.report import figures, pair_charts, quality_charts, sections
 from gnb.web.report.context import Subject
 
 _templates = jinja2.Environment(

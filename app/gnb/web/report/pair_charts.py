@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gnb.bayes.feature import Floats
 from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms.joint import Joint
 from gnb.registry.records import Pair
 from gnb.web.bells import Bell
 from gnb.web.report.context import DrawnClass, Subject, title
@@ -104,7 +105,7 @@ def _middles(edges: list[float]) -> Floats:
 
 def decision_regions(subject: Subject, plane: Plane) -> Figure:
     x, y = np.linspace(*plane.x_span, GRID_SIDE), np.linspace(*plane.y_span, GRID_SIDE)
-    scores = _scorer(subject, plane).scores(np.reshape(np.meshgrid(x, y), (2, -1)))[0]
+    scores = _scores(subject, plane, np.reshape(np.meshgrid(x, y), (2, -1)))
     second, best = np.sort(scores, axis=0)[-2:]
     traces = []
     for each in subject.drawn:
@@ -117,16 +118,29 @@ def decision_regions(subject: Subject, plane: Plane) -> Figure:
     return _on(plane, traces, grid=False)
 
 
-def _scorer(subject: Subject, plane: Plane) -> Scorer:
+def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
     """Score as if all other features were missing, without a grid as wide as the whole model."""
-    model = subject.model
-    nothing = np.full((len(model.inputs), 1), np.nan)
-    unmeasured = subject.version.scorer.contributions(nothing)[..., 0]
-    others = [name not in (plane.x.input.name, plane.y.input.name) for name in model.names]
-    bias = model.bias + unmeasured[:, others].sum(axis=1)  # not 0 where gaps are filled in
-    inputs = tuple(replace(bell.input, missing_values=()) for bell in (plane.x, plane.y))
-    terms = replace(plane.x.term, inputs=(0,)), replace(plane.y.term, inputs=(1,))
-    return Scorer(replace(model, inputs=inputs, terms=terms, bias=tuple(bias)))
+    model, bells = subject.model, (plane.x.term, plane.y.term)
+    shown = [bell.inputs[0] for bell in bells]
+    row = np.full((len(model.inputs), 1), np.nan)
+    row[shown] = [[plane.x.input.example], [plane.y.input.example]]
+    scorer = subject.version.scorer
+    scores = scorer.baseline + np.zeros(grid.shape[1])
+    for term, constant in zip(model.terms, scorer.term_scores(row), strict=True):
+        if term in bells:
+            rows, term = list(term.inputs), replace(term, inputs=(0,))
+        elif isinstance(term, Joint) and set(shown) & set(term.inputs):
+            rows = [at for at in term.inputs if at in shown or model.inputs[at].fill is not None]
+            term = term.marginal(rows)
+        else:
+            scores += constant  # not 0 where gaps are filled in, or are evidence
+            continue
+        inputs = tuple(replace(model.inputs[at], missing_values=()) for at in rows)
+        values = [grid[shown.index(at)] if at in shown else grid[0] * np.nan for at in rows]
+        scores += Scorer(replace(model, inputs=inputs, terms=(term,))).term_scores(
+            np.array(values)
+        )[0]
+    return scores
 
 
 def _region(x: Floats, y: Floats, lead: Floats, of: DrawnClass) -> Trace:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gnb.bayes.model import Feature
 from gnb.registry.records import Metrics, Scores
 from gnb.web.report.context import Subject, separation
 from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_axis
@@ -52,12 +53,22 @@ def importance(subject: Subject) -> Figure:
     else:
         sizes = [separation(feature, subject.model.class_prior) for feature in shown]
         meaning = "spread of the means, in deviations"
+    return _bars(shown, sizes, meaning)
+
+
+def alone(subject: Subject) -> Figure:
+    shown, guess = subject.ranked[:MAX_BARS], max(subject.model.class_prior)
+    gains = [100 * (subject.known[feature.name].solo_accuracy - guess) for feature in shown]
+    return _bars(shown, gains, "points of accuracy over guessing")
+
+
+def _bars(features: list[Feature], sizes: list[float], meaning: str) -> Figure:
     colours = ["#46536b" if size > 0 else "#b4bac6" for size in sizes]
     bars = {"type": "bar", "orientation": "h", "x": sizes, "marker": {"color": colours}}
     return figure(
         [bars | {"hoverinfo": "x"}],
         axis(meaning, zeroline=True, zerolinecolor=GREY),
-        named_axis([feature.name for feature in shown]),
-        height=max(130, 70 + 24 * len(shown)),
+        named_axis([feature.name for feature in features]),
+        height=max(130, 70 + 24 * len(features)),
         bargap=0.35,
     )

@@ -63,6 +63,7 @@ def _badges(subject: Subject, feature: Feature) -> Iterator[str]:
         yield f"Yeo-Johnson, power {transform.power:.2g}"
     if feature.term.weight != 1:
         yield f"weight {feature.term.weight:.2g}"
+    yield from subject.model.remarks(feature.name)
     if known := subject.known.get(feature.name):
         yield f"{known.solo_accuracy:.0%} right alone"
         if missing := sum(counts[-1] for counts in known.counts):

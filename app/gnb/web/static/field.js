@@ -76,7 +76,7 @@ export class Field {
     this.push.replaceChildren(
       clear ? swatch(favoured, `${factor(facts.push)} for ${favoured.name}`) : span("note", idle),
     );
-    if (facts.missing && clear) this.push.append(span("note", " (filled in)"));
+    if (facts.missing && clear) this.push.append(span("note", facts.missingness ? " (not being measured is evidence)" : " (filled in)"));
     say(
       this.problem,
       facts.outlier ? "Outlier: this value is unlike any that the model learned from." : "",

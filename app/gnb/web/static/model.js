@@ -28,7 +28,8 @@ export async function loadModel(reference) {
 function joinedFeatures(about, params) {
   let gaussians = 0;
   return about.features.map((described, at) => {
-    const feature = { ...described, ...params.features[at] };
+    const jointWeight = params.joint?.inputs.includes(at) ? params.joint.weight : 0;
+    const feature = { ...described, ...params.features[at], jointWeight };
     if (feature.type !== "gaussian") return feature;
     const column = gaussians++;
     const bells = params.theta.map((row, n) => ({ mean: row[column], var: params.var[n][column] }));
@@ -46,7 +47,8 @@ export function drawnClasses(model, explanation) {
 export function influence(feature, classes) {
   const mean = (of) => classes.reduce((sum, each) => sum + each.prior * of(each.at), 0);
   const spread = (of, centre = mean(of)) => mean((at) => (of(at) - centre) ** 2);
-  const { bells, frequencies, weight } = feature;
+  const { bells, frequencies } = feature;
+  const weight = feature.weight + feature.jointWeight;
   if (bells) return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].var);
   const shares = frequencies.map((each) => [each].flat());
   const gaps = shares[0].map((_, category) => spread((at) => Math.sqrt(shares[at][category])));

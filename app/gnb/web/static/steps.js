@@ -22,9 +22,7 @@ export function showSteps(model, { prior, baseline, features, scores, probabilit
   );
   const body = [
     row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
-    ...features.map((facts) =>
-      row(heading(facts), facts.contributions, (name) => likelihood(facts, name)),
-    ),
+    ...features.flatMap((facts, at) => terms(facts, model.features[at]).map((t) => row(...t))),
     row("Score", scores),
     row("Probability", probabilities),
   ];
@@ -35,6 +33,23 @@ export function showSteps(model, { prior, baseline, features, scores, probabilit
     element("tbody", {}, ...body),
   );
   $("steps").replaceChildren(table);
+}
+
+/** Return a row's heading, figures and working for each part of one feature's contributions. */
+function terms(facts, { missingness, jointWeight }) {
+  const alone = Object.entries(facts.contributions).map(([name, whole]) => [
+    name,
+    whole - (facts.joint?.[name] ?? 0) - (facts.missingness?.[name] ?? 0),
+  ]);
+  const rows = [[heading(facts), Object.fromEntries(alone), (name) => likelihood(facts, name)]];
+  if (facts.missingness) {
+    const state = facts.missing ? "is not measured" : "is measured";
+    rows.push([`That ${facts.name} ${state}, weight ${short(missingness.weight)}`, facts.missingness]);
+  }
+  if (facts.joint && (!facts.missing || facts.scored_value !== undefined)) {
+    rows.push([`${facts.name} together with the others, weight ${short(jointWeight)}`, facts.joint]);
+  }
+  return rows;
 }
 
 function heading({ name, value, missing, scored_value: scored, weight }) {

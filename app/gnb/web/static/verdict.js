@@ -23,6 +23,7 @@ export function showVerdict(model, explanation) {
     swatch(second, `← for ${second.name}`),
     swatch(best, `for ${best.name} →`),
   );
+  $("joint-why").hidden = $("joint-steps").hidden = !explanation.features.some((f) => f.joint);
   showPushes(explanation, best, second);
 }
 
@@ -70,8 +71,9 @@ function showPushes({ features, baseline }, best, second) {
   const reach = 2 * Math.max(1, ...rows.map(({ push }) => Math.abs(push)));
   showBars(
     $("pushes"),
-    rows.map(({ name, push }) => ({
+    rows.map(({ name, push, ...facts }) => ({
       name,
+      detail: parts(push, facts, best, second),
       colour: (push > 0 ? best : second).colour,
       left: 0.5 + Math.min(push, 0) / reach,
       width: Math.abs(push) / reach,
@@ -81,16 +83,32 @@ function showPushes({ features, baseline }, best, second) {
   );
 }
 
+/** Split a push into what the value says alone, and what the terms beside its own add. */
+function parts(push, { missing, joint, missingness }, best, second) {
+  const pushOf = (share) => (share ? share[best.name] - share[second.name] : 0);
+  const [together, gap] = [joint, missingness].map(pushOf);
+  const named = [
+    ["alone", push - together - gap],
+    ["with the others", together],
+    [missing ? "not measured" : "measured at all", gap],
+  ].filter(([, part]) => isClear(part));
+  if (!isClear(together) && !isClear(gap)) return "";
+  return named
+    .map(([what, part]) => `${what} ${factor(part)} for ${(part > 0 ? best : second).name}`)
+    .join("; ");
+}
+
 /** Rows are reused, so that their bars glide to the new lengths. */
 function showBars(list, rows) {
   while (list.children.length > rows.length) list.lastChild.remove();
   while (list.children.length < rows.length) {
-    list.append(element("li", {}, span("label"), span("track", span("bar")), span("amount")));
+    list.append(element("li", {}, span("label"), span("track", span("bar")), span("amount"), span("note detail")));
   }
-  rows.forEach(({ name, colour, left, width, amount, meaning }, at) => {
-    const [label, track, number] = coloured(list.children[at], colour).children;
+  rows.forEach(({ name, colour, left, width, amount, meaning, detail }, at) => {
+    const [label, track, number, note] = coloured(list.children[at], colour).children;
     label.textContent = label.title = name;
     number.textContent = amount;
+    say(note, detail ?? "");
     if (meaning) Object.assign(track, { role: "img", ariaLabel: meaning });
     Object.assign(track.firstChild.style, { left: `${100 * left}%`, width: `${100 * width}%` });
   });

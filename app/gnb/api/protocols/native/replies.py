@@ -51,6 +51,8 @@ class ExplainedFeature(TypedDict):
     deviation: NotRequired[ByClass]
     density: NotRequired[ByClass]
     frequency: NotRequired[ByClass]
+    missingness: NotRequired[ByClass]
+    joint: NotRequired[ByClass]
     contributions: ByClass
 
 
@@ -66,6 +68,24 @@ class Explanation(OneWithProbabilities):
     features: list[ExplainedFeature]
 
 
+class Missingness(TypedDict):
+    """`rates` has each class's share of rows in which the feature is not measured."""
+
+    weight: float
+    rates: list[float]
+
+
+class JointBell(TypedDict):
+    """`inputs` are positions in `features`. `mean` and `covariance` are by class."""
+
+    weight: float
+    inputs: list[int]
+    center: list[float]
+    scale: list[float]
+    mean: list[list[float]]
+    covariance: list[list[list[float]]]
+
+
 class LearnedFeature(TypedDict):
     name: str
     type: FeatureType
@@ -75,6 +95,7 @@ class LearnedFeature(TypedDict):
     transform: NotRequired[dict[str, float | None] | None]
     categories: NotRequired[list[str]]
     frequencies: NotRequired[list[list[float]] | list[float]]
+    missingness: NotRequired[Missingness]
 
 
 class Parameters(Named):
@@ -85,6 +106,7 @@ class Parameters(Named):
     class_prior: list[float]
     theta: list[list[float]]
     var: list[list[float]]
+    joint: NotRequired[JointBell]
     var_smoothing: float
     bias: list[float]
     class_count: list[float]

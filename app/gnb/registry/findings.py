@@ -1,0 +1,200 @@
+"""What a version's figures say about it, for the terminal, Python and the report alike.
+
+They are worked out from what is stored, so that versions of any format have them.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gnb.bayes.explanation import class_keys
+from gnb.bayes.model import Model
+from gnb.errors import listing
+from gnb.registry import quality
+from gnb.registry.records import FeatureSummary, Metrics, Summary
+from gnb.registry.store import Version
+
+SKEWED, HEAVY_TAILED, FLAT = 1.0, 3.0, -1.3
+CORRELATED = 0.6
+FEW_ROWS = 20
+MISCALIBRATED = 0.08
+NAMED = 4
+TUNE = "Train again without --method 'plain'."
+
+
+class Finding(NamedTuple):
+    heading: str
+    text: str
+    warning: bool = True
+
+
+def findings(version: Version) -> list[Finding]:
+    """Raises `Damaged` if the version's summary cannot be read."""
+    artifact, summary = version.artifact, version.summary
+    model, metrics = artifact.model, artifact.metrics
+    is_plain = artifact.provenance.options.get("method") == "plain"
+    measured = [*_of_metrics(metrics, is_plain)] if metrics else [_unmeasured(version)]
+    if names := quality.leaks(artifact, summary):
+        measured.insert(0, _too_perfect(names))
+    measured += _of_assumptions(model, summary, is_plain) if summary else []
+    if since := metrics.inherited_from if metrics else artifact.provenance.updated_from:
+        origin = f" This was measured on version {since}, before more rows came."
+        measured = [each._replace(text=each.text + origin) for each in measured]
+    return [*measured, *_of_smoothing(model), *_small_classes(model)]
+
+
+def _unmeasured(version: Version) -> Finding:
+    why = "There were too few rows to hold any out" if version.summary else "It came without data"
+    advice = f"Run gnb evaluate {version} on a labelled file."
+    return Finding("Accuracy unknown", f"{why}, so nothing was measured. {advice}")
+
+
+def _too_perfect(names: list[str]) -> Finding:
+    text = (
+        f"The class can be told almost without fail from {listing(names, 10)} alone. If that is "
+        "not known at the time of predicting, or follows from the answer, train again with "
+        f"--ignore {','.join(names[:10])!r}."
+    )
+    return Finding("Suspiciously perfect", text)
+
+
+def _of_metrics(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
+    yield _accuracy(metrics, is_plain)
+    yield from _against_baselines(metrics, is_plain)
+    yield from _calibration(metrics, is_plain)
+    recalls = zip(metrics.classes, metrics.held_out.recall, strict=True)
+    missed = [
+        f"{name} ({share:.0%})" for name, share in recalls if share is not None and share < 0.5
+    ]
+    if missed:
+        text = f"It finds fewer than half of the rows of {listing(missed, NAMED)}."
+        advice = "To find more of them, for more false alarms, train with --priors 'uniform'."
+        yield Finding("Classes that it misses", f"{text} {advice}")
+
+
+def _plausible(metrics: Metrics) -> tuple[float, float]:
+    """Return the accuracy's 95% interval (Wilson's)."""
+    share, rows, z = metrics.held_out.accuracy, metrics.rows, 1.96
+    middle = (share * rows + z**2 / 2) / (rows + z**2)
+    margin = z * math.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
+    return middle - margin, middle + margin
+
+
+def _accuracy(metrics: Metrics, is_plain: bool) -> Finding:
+    ours, guess, (low, high) = metrics.held_out, metrics.commonest, _plausible(metrics)
+    text = (
+        f"It was right on {ours.accuracy:.1%} of {metrics.rows:,} rows that it had not seen, so "
+        f"expect {low:z.0%} to {high:.0%}. Always guessing the commonest class gets "
+        f"{guess.accuracy:.1%}."
+    )
+    losses = (
+        f"Its log loss is {ours.log_loss:.3f}; the class frequencies give {guess.log_loss:.3f}."
+    )
+    if quality.beats_frequencies(metrics):
+        if low > guess.accuracy:
+            return Finding("Better than guessing", text, warning=False)
+        return Finding("Better than guessing only in its probabilities", f"{text} {losses}")
+    if low > guess.accuracy:
+        advice = TUNE if is_plain else "Train again on more rows, and without --priors."
+        return Finding("Probabilities no better than guessing", f"{text} {losses} {advice}")
+    advice = "Check --target, and add rows or columns that tell the classes apart."
+    advice = f"{TUNE} If that does not help: {advice}" if is_plain else advice
+    return Finding("Not clearly better than guessing", f"{text} {losses} {advice}")
+
+
+def _against_baselines(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
+    ours, (_, high) = metrics.held_out, _plausible(metrics)
+    if metrics.stock and math.isclose(ours.log_loss, metrics.stock.log_loss, rel_tol=1e-6):
+        text = "It scores exactly as scikit-learn's GaussianNB() does on the same rows."
+        yield Finding("The textbook model", text, warning=False)
+    peers = {"scikit-learn's GaussianNB()": metrics.stock, "logistic regression": metrics.logistic}
+    for name, peer in peers.items():
+        if peer and peer.accuracy > high + 1e-9:
+            text = f"That gets {peer.accuracy:.1%} on the same rows, against {ours.accuracy:.1%}."
+            advice = TUNE if is_plain else "If accuracy is what counts, use that model."
+            yield Finding(f"Less accurate than {name}", f"{text} {advice}")
+
+
+def _calibration(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
+    scores, (low, high) = metrics.held_out, _plausible(metrics)
+    claimed = sum(each.confidence * each.rows for each in scores.calibration) / metrics.rows
+    if abs(claimed - scores.accuracy) >= MISCALIBRATED and not low <= claimed <= high:
+        text = (
+            f"It gives its predictions {claimed:.0%} on average; {scores.accuracy:.0%} are right."
+        )
+        advice = TUNE if is_plain else "Use its probabilities to rank rows, not as chances."
+        heading = "Too sure of itself" if claimed > scores.accuracy else "Too modest"
+        yield Finding(heading, f"{text} {advice}")
+
+
+def shape_fault(known: FeatureSummary) -> str | None:
+    """Say how a feature's scored value is far from normal within the classes, if it is."""
+    if abs(known.skewness) > SKEWED:
+        return f"skewed to the {'right' if known.skewness > 0 else 'left'}"
+    if known.kurtosis < FLAT:
+        return "flat or two-peaked"
+    return "heavy-tailed" if known.kurtosis > HEAVY_TAILED else None
+
+
+def _of_assumptions(model: Model, summary: Summary, is_plain: bool) -> list[Finding]:
+    """Tuning allows for both of these, so they are warnings only without it."""
+    found = []
+    ranked = sorted(summary.features, key=lambda each: each.importance, reverse=True)
+    if odd := [f"{each.name} ({fault})" for each in ranked if (fault := shape_fault(each))]:
+        advice = TUNE if is_plain else "If one holds codes, pass it to --categorical."
+        text = f"A bell curve is a poor fit for {listing(odd, NAMED)}. {advice}"
+        found.append(Finding("Far from normal", text, is_plain))
+    strong = [pair for pair in summary.correlations if abs(pair[2]) >= CORRELATED]
+    if pairs := [f"{a} with {b} ({r:.2f})" for a, b, r in strong if not model.joins(a, b)]:
+        # Only the strongest pairs are stored, so how many more there are is not known.
+        named = listing(pairs[:NAMED]) + (" and others" if len(pairs) > NAMED else "")
+        effect = f"What they share is counted more than once. {TUNE}"
+        text = f"Within a class these move together: {named}. "
+        text += effect if is_plain else "Their weights allow for that."
+        if is_plain or any(term.weight != 1 for term in model.terms):
+            found.append(Finding("Correlated features", text, is_plain))
+    has_bells = any(term.spread() for term in model.terms)
+    if has_bells and summary.rows >= FEW_ROWS and not odd and not strong:
+        text = "No numeric feature is far from normal, or strongly correlated with another."
+        found.append(Finding("The assumptions look sound", text, warning=False))
+    return found
+
+
+def _of_smoothing(model: Model) -> Iterator[Finding]:
+    """Name what scikit-learn's smoothing does badly. `plain` keeps its numbers all the same."""
+    spreads = {each.name: spread for each in model.features if (spread := each.term.spread())}
+    if not spreads or model.smoothing.pooled_rows:
+        return
+    widest = max(spreads, key=lambda name: spreads[name].measured.max())
+    drowned = [
+        name
+        for name, (_, measured, smoothed) in spreads.items()
+        if 0 < measured.max() < smoothed.min() / 2 and name != widest
+    ]
+    if drowned and not model.smoothing.per_feature:
+        text = (
+            f"The smoothing follows the scale of {widest}, and so hides what "
+            f"{listing(drowned, NAMED)} says. Train again with --transform 'standardize'."
+        )
+        yield Finding("Features lost in the smoothing", text)
+    keys = class_keys(model.classes)
+    needles = [
+        f"{name} (in {keys[at]})"
+        for name, (rows, measured, smoothed) in spreads.items()
+        for at in np.flatnonzero((rows > 0) & (smoothed < 1e-6 * measured.max()))[:1]
+    ]
+    if needles:
+        text = (
+            f"These hardly vary within a class: {listing(needles, NAMED)}. Any other value "
+            f"rules that class out, with false certainty. {TUNE}"
+        )
+        yield Finding("Constant within a class", text)
+
+
+def _small_classes(model: Model) -> Iterator[Finding]:
+    sizes = sorted(zip(model.class_count, class_keys(model.classes), strict=True))
+    if small := [f"{name} ({rows:g})" for rows, name in sizes if rows < FEW_ROWS]:
+        text = f"What it learned is uncertain for {listing(small, NAMED)}. Add rows of those."
+        yield Finding("Classes with few rows", text)
