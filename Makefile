@@ -10,7 +10,7 @@ run: .venv/.run
 	$(BIN)/gnb serve
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

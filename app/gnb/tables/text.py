@@ -53,6 +53,8 @@ def _encoding(source: str, start: bytes) -> str:
     found = chardet.detect(
         start, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False
     )
+    if found["mime_type"] == "application/octet-stream":
+        return "utf-8"  # all that it knows is that there are control characters, as text may have
     if found["encoding"] is None:
         raise BadTable(
             f"{source} is not a table that can be read: its kind is {found['mime_type']}. Unpack "

@@ -1,10 +1,12 @@
 """From rows to a fitted model, by the recipe's method."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from statistics import fmean
 
 import numpy as np
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from gnb.bayes import moments
 from gnb.bayes.model import Model, fit, learn
@@ -27,7 +29,8 @@ def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
         unfitted = with_mean_fills(learn(unfitted, rows.values, rows.labels), unfitted)
     unsearchable = tuning.why_no_search(unfitted, rows) if recipe.method != "plain" else None
     if recipe.method != "plain" and not unsearchable:
-        return tuning.tune(unfitted, rows, recipe)
+        with _one_blas_thread():
+            return tuning.tune(unfitted, rows, recipe)
     if recipe.transform == "yeo-johnson":
         unfitted = with_transforms(unfitted, rows, within_classes=False)
     if unsearchable:
@@ -43,6 +46,14 @@ def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
     elif recipe.var_smoothing is not None:
         smoothing = replace(smoothing, var_smoothing=recipe.var_smoothing)
     return Choice(replace(unfitted, smoothing=smoothing), curve)
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """The products are small, so further threads only spin, and on a busy machine they stall."""
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be limited)
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def fitted(start: Model, batches: Iterable[Rows], recipe: Recipe) -> Model:

@@ -17,6 +17,7 @@ from gnb.training.fitting.weights import (
     MAX_JOINT_LOSS,
     PENALTIES,
     Evidence,
+    Weighting,
     best_weights,
     learn_weights,
 )
@@ -63,7 +64,7 @@ class _Trials:
         self._log_prior = np.log(np.maximum(counts, 1e-9) / rows.size)[:, None]
         held_out = rows.folds(FOLDS, seed)
         self._folds = Folds(unfitted, ((rows.take(~h), rows.take(h & scored)) for h in held_out))
-        self._losses: dict[Smoothing, float] = {}
+        self._weightings: dict[Smoothing, tuple[Weighting, float]] = {}
 
     def evidence(self, smoothing: Smoothing) -> Evidence:
         fitted = list(self._folds.scorers(smoothing))
@@ -73,11 +74,14 @@ class _Trials:
         np.maximum(terms, -MAX_TERM, out=terms)
         return Evidence(terms, self._log_prior, np.hstack([held.labels for _, held in fitted]))
 
+    def weighting(self, smoothing: Smoothing) -> tuple[Weighting, float]:
+        if smoothing not in self._weightings:
+            self._weightings[smoothing] = learn_weights(self.evidence(smoothing), PENALTIES[0])
+        return self._weightings[smoothing]
+
     def loss(self, smoothing: Smoothing) -> float:
         """Return the log loss that the terms leave once they are weighted."""
-        if smoothing not in self._losses:
-            self._losses[smoothing] = learn_weights(self.evidence(smoothing), PENALTIES[0])[1]
-        return self._losses[smoothing]
+        return self.weighting(smoothing)[1]
 
 
 def simple_smoothing(recipe: Recipe) -> Smoothing:
@@ -127,7 +131,7 @@ def _with_joint(trials: _Trials, smoothing: Smoothing, rows: Rows, seed: int) ->
         return None
     own = trials.evidence(smoothing)
     # With the other terms summed to one, each try has only two weights to learn.
-    weights = learn_weights(own, PENALTIES[0])[0].weights
+    weights = trials.weighting(smoothing)[0].weights
     summed = own._replace(terms=np.tensordot(weights, own.terms, 1)[None])
     joint = cache(_Trials(replace(trials.unfitted, terms=(term,)), rows, seed).evidence)
 
