@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gnb.sdk.applying import predict as predict
     from gnb.sdk.applying import report as report
     from gnb.sdk.classifier import Classifier as Classifier
-    from gnb.sdk.learning import evaluate as evaluate
+    from gnb.sdk.evaluating import evaluate as evaluate
     from gnb.sdk.learning import examples as examples
     from gnb.sdk.learning import import_model as import_model
     from gnb.sdk.learning import train as train
@@ -35,7 +35,8 @@ else:
         "errors": ["UserError"],
         "sdk.applying": ["predict", "report"],
         "sdk.classifier": ["Classifier"],
-        "sdk.learning": ["evaluate", "examples", "import_model", "train", "update"],
+        "sdk.evaluating": ["evaluate"],
+        "sdk.learning": ["examples", "import_model", "train", "update"],
         "sdk.model": ["Model"],
         "sdk.versions": ["delete", "list", "load", "promote", "rollback", "show", "unalias"],
     }

@@ -1,13 +1,10 @@
-"""Making versions, and measuring them on labelled rows."""
+"""Making versions."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from gnb.errors import UserError
 from gnb.registry import location, publishing, store
@@ -16,20 +13,19 @@ from gnb.registry.reference import check_name, name_from
 from gnb.registry.store import Version
 from gnb.sdk import keywords, sources
 from gnb.sdk.caller import note, progress
+from gnb.sdk.evaluating import evaluation, labelled_rows
 from gnb.sdk.keywords import PathLike, public
 from gnb.sdk.model import Model, NotPromoted, Published
 from gnb.sdk.sources import Source
-from gnb.sdk.versions import Named, named_registry, opened, to_change
+from gnb.sdk.versions import Named, named_registry, to_change
 from gnb.tables.frames import Frame
-from gnb.tables.observations import open_for_model
-from gnb.tables.options import ReadOptions
 from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
 from gnb.training import train as training
 from gnb.training import update as updating
 from gnb.training.artifact import Origin
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.loading import for_model, for_training
+from gnb.training.data.loading import for_training
 
 
 @public
@@ -95,32 +91,12 @@ def update(
             f"{version} has already learned the rows of {origin.name}, and they would count twice. "
             "Give it new rows only, or insist with --force."
         )
-    with _labelled_rows(version, source, target, reading) as data:
-        before = _evaluation(version, data)
+    with labelled_rows(version, source, target, reading) as data:
+        before = evaluation(version, data)
         draft = updating.update(version, data, origin)
     model = _publish(root, version.name, draft)
     model.before = before
     return _promoted(model, promote, force)
-
-
-@public
-def evaluate(
-    reference: Named,
-    table: Any,
-    *,
-    target: str | None = None,
-    registry: PathLike | None = None,
-    **options: Any,
-) -> dict[str, Any]:
-    """Return a version's `accuracy` and other scores on a labelled table.
-
-    `target` defaults to training's. `options` say how to read a file, as in `gnb.predict`.
-    """
-    version, reading = opened(reference, registry), keywords.reading(options)
-    with _labelled_rows(version, sources.labelled(table), target, reading) as data:
-        result = _evaluation(version, data)
-    note(*data.notes, *updating.strangers(version, data))
-    return result
 
 
 @public
@@ -191,27 +167,6 @@ def _origin(source: Source) -> Origin:
     if isinstance(source, Piped):
         return Origin("standard input", f"sha256:{hashlib.sha256(source.content).hexdigest()}")
     return Origin.of(source)
-
-
-@contextmanager
-def _labelled_rows(
-    version: Version, source: Source, target: str | None, reading: ReadOptions
-) -> Iterator[Dataset]:
-    artifact = version.artifact
-    if not (target := target or artifact.target):
-        raise UserError(f"{version} does not know its label's column. Name it with --target.")
-    layouts = [artifact.columns, [*artifact.model.names, artifact.target or target]]
-    with (
-        open_for_model(source, artifact.model, layouts, reading) as table,
-        for_model(table, artifact.model, target, progress) as data,
-    ):
-        yield data
-
-
-def _evaluation(version: Version, data: Dataset) -> dict[str, Any]:
-    facts = {"model": version.name, "version": version.number, "rows": data.size}
-    scores = msgspec.to_builtins(updating.evaluate(version, data))
-    return {**facts, "classes": list(data.unfitted.classes), **scores}
 
 
 def _publish(root: Path, name: str, draft: Draft) -> Published:

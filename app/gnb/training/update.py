@@ -1,58 +1,20 @@
-"""A version on new labelled rows: how it does, and what it becomes by learning them."""
+"""What a version becomes by learning new labelled rows."""
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.categories import Recoding
 from gnb.bayes.model import widened
-from gnb.bayes.scoring import Scorer, outlier_limit, row_ranges
+from gnb.bayes.scoring import Scorer, outlier_limit
 from gnb.errors import Damaged, UserError, listing
 from gnb.registry import store
 from gnb.registry.publishing import Draft
-from gnb.registry.records import Scores
 from gnb.registry.store import Version
 from gnb.training.artifact import Origin, draft, provenance
-from gnb.training.assessment.scores import Tally
 from gnb.training.assessment.summary import extended
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.pooling import pooled
 from gnb.training.fitting.methods import fitted
 from gnb.training.recipe import Recipe
-
-
-def evaluate(version: Version, data: Dataset) -> Scores:
-    """Score a version. The lists follow the data's classes, of which it may not know all."""
-    old, new = version.artifact.model, data.unfitted
-    as_before = {
-        row: Recoding(now.categories, before.codes())
-        for row, (before, now) in enumerate(zip(old.inputs, new.inputs, strict=True))
-        if before.categories and now.categories
-    }
-    tally = Tally(len(new.classes))
-    for rows in data.batches():
-        values, labels = rows.values, rows.labels
-        for row, recode in as_before.items():
-            values[row] = recode(values[row])
-        for part in row_ranges(new, len(labels)):
-            probabilities = np.zeros((len(new.classes), len(labels[part])))
-            probabilities[: len(old.classes)] = version.scorer.predict(
-                values[:, part]
-            ).probabilities
-            tally.add(probabilities, labels[part])
-    return tally.scores()
-
-
-def strangers(version: Version, data: Dataset) -> list[str]:
-    """Return a note on the labels that the version does not know, if there are any."""
-    unknown = [
-        label for label in data.unfitted.classes if label not in version.artifact.model.classes
-    ]
-    return (
-        [f"{version} has no class {listing(unknown)}, so it gets those rows wrong."]
-        if unknown
-        else []
-    )
 
 
 def learned_checksums(version: Version) -> list[str]:
