@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gnb.sdk.applying import predict as predict
     from gnb.sdk.applying import report as report
     from gnb.sdk.classifier import Classifier as Classifier
+    from gnb.sdk.deciding import decide as decide
     from gnb.sdk.evaluating import evaluate as evaluate
     from gnb.sdk.learning import examples as examples
     from gnb.sdk.learning import import_model as import_model
@@ -37,6 +38,7 @@ else:
         "sdk.classifier": ["Classifier"],
         "sdk.evaluating": ["evaluate"],
         "sdk.learning": ["examples", "import_model", "train", "update"],
+        "sdk.deciding": ["decide"],
         "sdk.model": ["Model"],
         "sdk.versions": ["delete", "list", "load", "promote", "rollback", "show", "unalias"],
     }

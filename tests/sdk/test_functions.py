@@ -11,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import gnb
 from gnb.cli import main
+from gnb.sdk.keywords import RULE_NAMES
 from gnb.tables.options import ReadOptions
 from gnb.training.recipe import Recipe
 from tests.support import ROOT, environment
@@ -37,7 +38,7 @@ def test_every_public_name_is_typed_and_documented():
 
 
 def test_every_command_is_a_function_and_every_flag_a_keyword():
-    options = {*Recipe.__struct_fields__, *vars(ReadOptions())}
+    options = {*Recipe.__struct_fields__, *vars(ReadOptions()), *RULE_NAMES}
 
     for name in main.commands.keys() - {"serve"}:
         function = getattr(gnb, "import_model" if name == "import" else name)

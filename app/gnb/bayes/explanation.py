@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats, Label
+from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.probabilities import softmax
 from gnb.bayes.scoring import Scorer
-
-
-def class_keys(classes: tuple[Label, ...]) -> list[str]:
-    """Return the labels as JSON writes them when they are an object's keys."""
-    return [str(label).lower() if isinstance(label, bool) else str(label) for label in classes]
+from gnb.bayes.words import class_keys
 
 
 @np.errstate(all="ignore")
@@ -25,7 +22,10 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
     measured = scorer.inputs.measured(values)
     prepared, missing = scorer.inputs.prepared(measured)[:, 0], np.isnan(measured[:, 0])
     contributions = scorer.contributions(values)[:, :, 0]
-    best, second = np.argsort(-scorer.scores(values)[0][:, 0], kind="stable")[:2]
+    scores = scorer.scores(values)[0]
+    best = scorer.decider.predict(softmax(scores))[0]
+    ranking = np.argsort(-(scores + np.log(scorer.decider.costs))[:, 0], kind="stable")
+    second = ranking[ranking != best][0]
     pushes, culprits = contributions[best] - contributions[second], _culprits(scorer, measured)
     features = [
         {"name": feature.name, "type": term.type, "value": shown[row]}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.decision import Rule
 from gnb.bayes.feature import Floats, Integers, Label
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
@@ -40,6 +41,7 @@ class Model(Record, kw_only=True, frozen=True):
     outlier_limit: float = 1.0  # the outlier score past which a row is one
     ignored: dict[str, str] = {}  # columns that training left out, each with its reason
     missing: tuple[str, ...] = ()  # cell texts that mean "not measured", beyond the usual ones
+    rule: Rule | None = None  # without one, the prediction is the likeliest class
 
     @property
     def names(self) -> list[str]:
@@ -54,6 +56,12 @@ class Model(Record, kw_only=True, frozen=True):
             for place, row in enumerate(term.inputs)
         }
         return [own[row] for row in range(len(self.inputs))]
+
+    def positive(self, rule: Rule | None) -> int:
+        """Return the class being looked for: a rule's, or the rarest, and of two alike the last."""
+        if rule and rule.positive is not None:
+            return self.classes.index(rule.positive)
+        return len(self.classes) - 1 - int(np.argmin(self.class_count[::-1]))
 
     def remarks(self, name: str) -> list[str]:
         """Say what the terms beside an input's own make of it."""

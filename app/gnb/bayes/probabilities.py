@@ -1,5 +1,7 @@
 """From scores to probabilities, and how good those are. Arrays are (classes, rows)."""
 
+import math
+
 import numpy as np
 
 from gnb.bayes.feature import Floats, Integers
@@ -28,3 +30,11 @@ def likeliest(probabilities: Floats) -> Integers:
 def log_loss(probabilities: Floats, labels: Integers) -> float:
     given = probabilities[labels, np.arange(len(labels))]
     return float(-np.log(np.maximum(given, SMALLEST_PROBABILITY)).mean())
+
+
+def plausible(share: float, rows: float) -> tuple[float, float]:
+    """Return the 95% interval of a share of so many rows (Wilson's)."""
+    z = 1.96
+    middle = (share * rows + z**2 / 2) / (rows + z**2)
+    margin = z * math.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
+    return middle - margin, middle + margin

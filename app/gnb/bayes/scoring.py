@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from gnb.bayes.decision import Decider
 from gnb.bayes.feature import Flags, Floats, Integers, selector
 from gnb.bayes.inputs import Inputs
 from gnb.bayes.model import Model
-from gnb.bayes.probabilities import likeliest, softmax
+from gnb.bayes.probabilities import softmax
 from gnb.bayes.terms import Term
 from gnb.bayes.terms.term import Likelihoods
 
@@ -22,10 +23,12 @@ class Prediction(Struct):
     probabilities: Floats  # (classes, rows); finite, and each column sums to 1
     best: Integers  # each row's position in `classes`
     outliers: Flags
+    unsure: Flags | None = None  # only where the rule asks for it
 
     def rows(self, start: int, stop: int) -> "Prediction":
         part = slice(start, stop)
-        return Prediction(self.probabilities[:, part], self.best[part], self.outliers[part])
+        unsure = None if self.unsure is None else self.unsure[part]
+        return Prediction(self.probabilities[:, part], self.best[part], self.outliers[part], unsure)
 
 
 class Block(NamedTuple):
@@ -42,6 +45,7 @@ class Scorer:
     def __init__(self, model: Model) -> None:
         self.model, self.inputs = model, Inputs(model.inputs, model.missing)
         self.baseline: Floats = (np.log(model.class_prior) + model.bias)[:, None]
+        self.decider = Decider(model.rule, model.classes)
         self.blocks = [
             Block(
                 terms,
@@ -63,7 +67,8 @@ class Scorer:
         scores, outlier_scores = self.scores(values)
         probabilities = softmax(scores)
         is_ordinary = outlier_scores <= self.model.outlier_limit
-        return Prediction(probabilities, likeliest(probabilities), ~is_ordinary)
+        best, unsure = self.decider.predict(probabilities), self.decider.unsure(probabilities)
+        return Prediction(probabilities, best, ~is_ordinary, unsure)
 
     @np.errstate(all="ignore")
     def scores(self, values: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Literal
 
 MAX_CHARACTERS = 1_000  # of a category or a label
@@ -24,6 +25,11 @@ def spelling(value: object) -> str:
     if _WITH_EXPONENT.fullmatch(text) and float(text).is_integer():
         return str(int(float(text)))
     return whole[1] if whole else text
+
+
+def class_keys(classes: Iterable[object]) -> list[str]:
+    """Return the labels as JSON writes them when they are an object's keys."""
+    return [str(label).lower() if isinstance(label, bool) else str(label) for label in classes]
 
 
 def match_key(value: object) -> str:

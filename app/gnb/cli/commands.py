@@ -13,11 +13,13 @@ from gnb.cli.options import (
     DESCRIPTION,
     FORCE,
     JSON,
+    KEEP_RULE,
     PUBLISHING,
     READING,
     RECIPE,
     REFERENCE,
     REGISTRY,
+    RULE,
     TABLE,
     TARGET,
     option,
@@ -48,6 +50,7 @@ def command(name: str, *parameters: Parameter) -> Callable[[Callable[..., None]]
     option("--name", "NAME", "The model's name.  [default: the file's]"),
     DESCRIPTION,
     *RECIPE,
+    *RULE,
     *READING,
     *PUBLISHING,
 )
@@ -56,7 +59,7 @@ def train(**flags: Any) -> None:
     _publish(gnb.train, **flags)
 
 
-@command("update", REFERENCE, TABLE, TARGET, *READING, *PUBLISHING)
+@command("update", REFERENCE, TABLE, TARGET, *RULE, *READING, *PUBLISHING)
 def update(**flags: Any) -> None:
     """Publish a version that has also learned more rows."""
     _publish(gnb.update, **flags)
@@ -73,6 +76,7 @@ def update(**flags: Any) -> None:
         "The features' names in order, with commas.  [default: the model's own, or x0, x1, ...]",
     ),
     DESCRIPTION,
+    KEEP_RULE,
     *PUBLISHING,
 )
 def import_model(**flags: Any) -> None:
@@ -83,8 +87,14 @@ def import_model(**flags: Any) -> None:
     _publish(gnb.import_model, **flags)
 
 
+@command("decide", REFERENCE, *RULE, *PUBLISHING)
+def decide(**flags: Any) -> None:
+    """Publish the same model with another rule. With no rule, show what thresholds would do."""
+    _publish(gnb.decide, **flags)
+
+
 def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> None:
-    from gnb.cli.display import say_published
+    from gnb.cli.display import say_published, say_thresholds
     from gnb.sdk.model import NotPromoted
 
     try:
@@ -92,12 +102,13 @@ def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> N
     except NotPromoted as refusal:
         say_published(refusal.model, as_json=as_json)
         raise
+    if isinstance(model, list):
+        return say_json({"thresholds": model}) if as_json else say_thresholds(model)
     say_published(model, as_json=as_json)
     flag = f" --registry {quote(flags['registry'])}" if "registry" in flags else ""
     if model.is_production:
-        note(f"It is production. Serve it with: gnb serve{flag}")
-    else:
-        note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
+        return note(f"It is production. Serve it with: gnb serve{flag}")
+    return note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
 
 
 @command("examples")

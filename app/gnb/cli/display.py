@@ -4,16 +4,25 @@ from collections.abc import Mapping
 from typing import Any
 
 import gnb
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.model import Feature, Model
+from gnb.bayes.words import class_keys
 from gnb.cli.output import say, say_json, say_table
 from gnb.errors import listing
+from gnb.registry.findings import missed_classes, thresholds
 from gnb.sdk.model import Published
 
 Scores = Mapping[str, Any]
 
 MOST_FEATURES = 30
 MOST_CLASSES = 20
+SCORES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "auc": "ROC AUC",
+    "average_precision": "Average precision",
+    "log_loss": "Log loss",
+    "calibration_error": "Calibration error",
+}
 BASELINES = {
     "stock": "Stock GaussianNB",
     "logistic": "Logistic regression",
@@ -72,8 +81,9 @@ def say_published(version: Published, *, as_json: bool) -> None:
             say("How {model}@{version} did on the {rows:,} new rows:".format(**version.before))
             say_evaluation(version.before)
             say()
-        say_features(version.stored.artifact.model)
-        say()
+        if not version.stored.artifact.provenance.decided_from:
+            say_features(version.stored.artifact.model)
+            say()
         _say_metrics(version, version.production)
         _say_findings(version)
         say(f"Published {version} in {version.stored.folder.parents[1]}.")
@@ -89,8 +99,11 @@ def _say_metrics(version: gnb.Model, production: gnb.Model | None = None) -> Non
         return
     since = metrics["inherited_from"]
     inherited = f", inherited from version {since}" if since else ""
+    inherited += ", without the rule" if metrics["without_rule"] else ""
     say(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
-    columns = {"This model": metrics["held_out"]}
+    rule = version.stored.artifact.model.rule
+    is_ruled = rule is not None and rule.moves_predictions and not metrics["without_rule"]
+    columns = {"This model" + ", by its rule" * is_ruled: metrics["held_out"]}
     if production and production.metrics and _same_rows(version, production):
         columns[f"Production ({production})"] = production.metrics["held_out"]
     columns |= {title: metrics[key] for key, title in BASELINES.items() if metrics[key]}
@@ -112,17 +125,31 @@ def _say_findings(version: gnb.Model) -> None:
     for finding in version.findings:
         say(f"{'Warning: ' * finding['warning']}{finding['heading']}. {finding['text']}")
     say()
+    model, metrics = version.stored.artifact.model, version.stored.artifact.metrics
+    positive = model.positive(model.rule)
+    if version.decision:
+        given = (f"{key} {value!r}" for key, value in version.decision.items() if value is not None)
+        say(f"Its rule: {', '.join(given)}.\n")
+    elif metrics and len(model.classes) == 2 and positive in missed_classes(metrics):
+        say_thresholds(thresholds(version.stored, positive))
+
+
+def say_thresholds(points: list[dict[str, Any]]) -> None:
+    if points:
+        say(f"Looking for {points[0]['positive']!r}, on the held-out rows:")
+        rows = (
+            [f"{p['threshold']:.8g}", p["recall"], p["precision"], p["flagged"]] for p in points
+        )
+        say_table([["Threshold", "Recall", "Precision", "Share flagged"], *rows])
+        say()
 
 
 def _say_scores(
     columns: Mapping[str, Scores], classes: list[str], training_accuracy: float | None = None
 ) -> None:
     """Print scores side by side, then the first one's results for each class."""
-    names = ("accuracy", "balanced_accuracy", "log_loss", "calibration_error")
-    rows = [
-        [name.replace("_", " ").capitalize(), *(s[name] for s in columns.values())]
-        for name in names
-    ]
+    rows = [[title, *(each[key] for each in columns.values())] for key, title in SCORES.items()]
+    rows = [row for row in rows if row[1] is not None]
     if training_accuracy is not None:
         rows.append(["Training accuracy", training_accuracy, *[""] * (len(columns) - 1)])
     say_table([["", *columns], *rows])

@@ -88,3 +88,18 @@ RECIPE = [
     option("--test-size", "SHARE", "Hold out this share in place of cross-validating.", type=float),
     option("--seed", "N", "For folds, samples and the held-out part.  [default: 0]", type=int),
 ]
+
+KEEP_RULE = option("--rule/--no-rule", None, "Whether to keep the rule of the version it follows.")
+RULE = [
+    option(
+        "--cost", "CLASS=N,...", "What a miss of each class costs; others cost 1.", type=_by_class
+    ),
+    option("--positive", "CLASS", "Of two, the class being looked for.  [default: the rarer]"),
+    option("--threshold", "P", "Predict the positive class from this probability up.", type=float),
+    option("--min-recall", "R", "Choose the threshold that finds this share.", type=float),
+    option("--min-precision", "R", "Choose the threshold that is right this often.", type=float),
+    option(
+        "--unsure-below", "P", "Flag rows whose top probability is lower; 0 for none.", type=float
+    ),
+    KEEP_RULE,
+]

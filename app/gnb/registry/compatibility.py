@@ -16,6 +16,8 @@ _LABEL_TYPES = {str: "text", int: "integers", bool: "booleans"}
 def breaking_changes(old: Artifact, new: Artifact) -> list[str]:
     """Name each way in which a request or reply that suits `old` would not suit `new`."""
     changes = [*_feature_changes(old.model, new.model), *_class_changes(old.model, new.model)]
+    if _flags_unsure(old.model) and not _flags_unsure(new.model):
+        changes.append("its replies no longer have `unsure`")
     if refused := _no_longer_ignored(old, new):
         changes.append(f"it no longer ignores {listing(refused)}")
     return changes
@@ -25,6 +27,10 @@ def still_ignoring(old: Artifact, new: Artifact) -> Artifact:
     """Return `new`, made to ignore the columns that clients may be sending to `old`."""
     inherited = dict.fromkeys(_no_longer_ignored(old, new), "an earlier version ignored it")
     return replace(new, model=replace(new.model, ignored=new.model.ignored | inherited))
+
+
+def _flags_unsure(model: Model) -> bool:
+    return bool(model.rule and model.rule.unsure_below)
 
 
 def _no_longer_ignored(old: Artifact, new: Artifact) -> list[str]:

@@ -18,6 +18,7 @@ def describe(version: Version) -> dict[str, Any]:
         "target": artifact.target,
         "classes": artifact.model.classes,
         "features": list(map(_described, artifact.model.features)),
+        "decision": msgspec.to_builtins(artifact.model.rule),
         "ignored": artifact.model.ignored,
         "metrics": msgspec.to_builtins(artifact.metrics),
         "notes": artifact.notes,
@@ -40,6 +41,8 @@ def one_answer(version: Version, prediction: Prediction, probabilities: bool) ->
         "prediction": version.artifact.model.classes[prediction.best.item()],
         "outlier": prediction.outliers.item(),
     }
+    if prediction.unsure is not None:
+        content["unsure"] = prediction.unsure.item()
     if probabilities:
         shares = prediction.probabilities.ravel().tolist()
         content["probabilities"] = dict(zip(version.class_keys, shares, strict=True))
@@ -73,4 +76,5 @@ def parameters(version: Version) -> dict[str, Any]:
         "smoothing": {key: value for key, value in smoothing.items() if value is not None},
         "missing": model.missing,
         "outlier_limit": model.outlier_limit,
+        "decision": msgspec.to_builtins(model.rule),
     }

@@ -4,15 +4,18 @@ They are worked out from what is stored, so that versions of any format have the
 """
 
 import math
+import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.model import Model
+from gnb.bayes.probabilities import plausible
+from gnb.bayes.words import class_keys
 from gnb.errors import listing
 from gnb.registry import quality
+from gnb.registry.held_out import HeldOut
 from gnb.registry.records import FeatureSummary, Metrics, Summary
 from gnb.registry.store import Version
 
@@ -21,6 +24,7 @@ CORRELATED = 0.6
 FEW_ROWS = 20
 MISCALIBRATED = 0.08
 NAMED = 4
+SHOWN_RECALLS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95)
 TUNE = "Train again without --method 'plain'."
 
 
@@ -35,13 +39,15 @@ def findings(version: Version) -> list[Finding]:
     artifact, summary = version.artifact, version.summary
     model, metrics = artifact.model, artifact.metrics
     is_plain = artifact.provenance.options.get("method") == "plain"
-    measured = [*_of_metrics(metrics, is_plain)] if metrics else [_unmeasured(version)]
+    measured = [*_of_metrics(version, metrics, is_plain)] if metrics else [_unmeasured(version)]
     if names := quality.leaks(artifact, summary):
         measured.insert(0, _too_perfect(names))
     measured += _of_assumptions(model, summary, is_plain) if summary else []
     if since := metrics.inherited_from if metrics else artifact.provenance.updated_from:
         origin = f" This was measured on version {since}, before more rows came."
         measured = [each._replace(text=each.text + origin) for each in measured]
+    if metrics and metrics.without_rule:
+        measured[0] = measured[0]._replace(text=f"{measured[0].text} That was without its rule.")
     return [*measured, *_of_smoothing(model), *_small_classes(model)]
 
 
@@ -60,26 +66,65 @@ def _too_perfect(names: list[str]) -> Finding:
     return Finding("Suspiciously perfect", text)
 
 
-def _of_metrics(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
+def thresholds(version: Version, positive: int) -> list[dict[str, Any]]:
+    """Return a few thresholds for one of two classes, with what each did on the held-out rows."""
+    classes = version.artifact.model.classes
+    held_out = HeldOut.of(version.summary, len(classes))
+    points = held_out.operating_points(positive).spread(SHOWN_RECALLS) if held_out else []
+    return [{"positive": classes[positive]} | point for point in points]
+
+
+def missed_classes(metrics: Metrics) -> dict[int, float]:
+    """Return the recall of each class of which most rows are missed."""
+    recalls = enumerate(metrics.held_out.recall)
+    return {at: share for at, share in recalls if share is not None and share < 0.5}
+
+
+def _of_metrics(version: Version, metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
+    rule = version.artifact.model.rule
+    if rule and rule.moves_predictions and not metrics.without_rule:
+        yield _under_a_rule(metrics, is_plain)  # it gives up accuracy on purpose
+        return
     yield _accuracy(metrics, is_plain)
     yield from _against_baselines(metrics, is_plain)
     yield from _calibration(metrics, is_plain)
-    recalls = zip(metrics.classes, metrics.held_out.recall, strict=True)
-    missed = [
-        f"{name} ({share:.0%})" for name, share in recalls if share is not None and share < 0.5
-    ]
-    if missed:
-        text = f"It finds fewer than half of the rows of {listing(missed, NAMED)}."
-        advice = "To find more of them, for more false alarms, train with --priors 'uniform'."
-        yield Finding("Classes that it misses", f"{text} {advice}")
+    if missed := missed_classes(metrics):
+        named = [f"{metrics.classes[at]} ({share:.0%})" for at, share in missed.items()]
+        text = f"It finds fewer than half of the rows of {listing(named, NAMED)}."
+        command = f"gnb decide {version} {_finding_more(version, list(missed))}"
+        yield Finding("Classes that it misses", f"{text} To trade precision for more: {command}")
+
+
+def _finding_more(version: Version, missed: list[int]) -> str:
+    """Return options that make a miss cost as much more as its class is rarer."""
+    model = version.artifact.model
+    if len(model.classes) == 2 and missed == [model.positive(model.rule)]:
+        points = [each for each in thresholds(version, missed[0]) if (each["recall"] or 0) >= 0.7]
+        if points:
+            return f"--threshold {points[0]['threshold']:.8g}"
+    keys, rows = class_keys(model.classes), model.class_count
+    costs = (f"{keys[at]}={max(2, round(max(rows) / max(rows[at], 1)))}" for at in missed[:NAMED])
+    return f"--cost {shlex.quote(','.join(costs))}"
+
+
+def _under_a_rule(metrics: Metrics, is_plain: bool) -> Finding:
+    ours, guess = metrics.held_out, metrics.commonest
+    recalls = zip(metrics.classes, ours.recall, strict=True)
+    found = listing(
+        (f"{share:.0%} of {name}" for name, share in recalls if share is not None), NAMED
+    )
+    text = (
+        f"Under its rule it found {found}, in {metrics.rows:,} rows that it had not seen. Its "
+        f"log loss is {ours.log_loss:.3f}; the class frequencies give {guess.log_loss:.3f}."
+    )
+    if quality.beats_frequencies(metrics):
+        return Finding("Better than guessing", text, warning=False)
+    advice = TUNE if is_plain else "Add rows or columns that tell the classes apart."
+    return Finding("Probabilities no better than guessing", f"{text} {advice}")
 
 
 def _plausible(metrics: Metrics) -> tuple[float, float]:
-    """Return the accuracy's 95% interval (Wilson's)."""
-    share, rows, z = metrics.held_out.accuracy, metrics.rows, 1.96
-    middle = (share * rows + z**2 / 2) / (rows + z**2)
-    margin = z * math.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
-    return middle - margin, middle + margin
+    return plausible(metrics.held_out.accuracy, metrics.rows)
 
 
 def _accuracy(metrics: Metrics, is_plain: bool) -> Finding:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from gnb.errors import Damaged, UserError, listing
 from gnb.registry import files, quality, store
 from gnb.registry.compatibility import breaking_changes, still_ignoring
+from gnb.registry.held_out import HeldOut
 from gnb.registry.records import Artifact, Summary
 from gnb.registry.reference import PRODUCTION, Reference, check_name
 from gnb.registry.store import ALIASES, DELETED, Aliases
@@ -26,6 +27,14 @@ class Draft:
     artifact: Artifact
     summary: Summary | None = None
     joblib: bytes | None = None
+    held_out: HeldOut | None = None  # before binning, if they have just been measured
+
+
+def draft_of(version: store.Version, artifact: Artifact) -> Draft:
+    """Return a draft that has a version's other files."""
+    joblib = version.folder / files.JOBLIB
+    has_joblib = files.JOBLIB in files.verify(version.folder).files
+    return Draft(artifact, version.summary, joblib.read_bytes() if has_joblib else None)
 
 
 def publish(root: Path, name: str, draft: Draft) -> int:

@@ -36,9 +36,10 @@ def shortcomings(
     if (metrics := new[0].metrics) is None:
         return []
     reasons = []
-    # An update of what is served already is no worse for the metrics that it inherits from that.
-    same_metrics = old and old[0].metrics and old[0].metrics.held_out == metrics.held_out
-    if not beats_frequencies(metrics) and not (metrics.inherited_from and same_metrics):
+    # An update of what is served, or another rule for it, is no worse for having its metrics.
+    served = old[0].metrics if old else None
+    same_metrics = served and served.held_out.log_loss == metrics.held_out.log_loss
+    if not beats_frequencies(metrics) and not same_metrics:
         reasons.append(
             f"its held-out log loss of {metrics.held_out.log_loss:.3f} is not clearly better than "
             f"the {metrics.commonest.log_loss:.3f} that the class frequencies alone give"

@@ -23,6 +23,8 @@ class Scores(Record, kw_only=True, frozen=True):
     balanced_accuracy: float
     log_loss: float
     calibration_error: float
+    auc: float | None = None  # None in format 1, and where the rows have one class only
+    average_precision: float | None = None
     precision: list[float | None]
     recall: list[float | None]
     confusion: list[list[int]]
@@ -33,12 +35,13 @@ class Metrics(Record, kw_only=True, frozen=True):
     method: str
     rows: int
     classes: list[str]
-    training_accuracy: float
+    training_accuracy: float | None  # None under a rule
     held_out: Scores
     stock: Scores | None  # scikit-learn's GaussianNB() on the same rows
     logistic: Scores | None = None  # its LogisticRegression(), unless the table is too wide
     commonest: Scores  # always guessing the commonest class
     inherited_from: int | None = None  # the version they were measured on, if not this one
+    without_rule: bool = False  # the version has a rule, which they could not be measured under
 
 
 class Provenance(Record, kw_only=True, frozen=True):
@@ -49,6 +52,7 @@ class Provenance(Record, kw_only=True, frozen=True):
     options: dict[str, Any]
     libraries: dict[str, str]
     updated_from: int | None = None
+    decided_from: int | None = None  # the version that differs from it only in its rule
     earlier_checksums: list[str] = []  # of the files that it had learned before this one
 
 
@@ -109,6 +113,10 @@ class Pair(Record, kw_only=True, frozen=True):
     shapes: list[tuple[int, float, float, float, float, float]] = []
 
 
+# A true class, a number of rows, and the (class, probability) pairs that they were given.
+HeldOutCell = tuple[int, float, list[tuple[int, float]]]
+
+
 class Summary(Record, kw_only=True, frozen=True):
     """The content of summary.json: the training data in bins, for the report and for drift."""
 
@@ -119,3 +127,4 @@ class Summary(Record, kw_only=True, frozen=True):
     correlations: list[tuple[str, str, float]]  # the strongest, within the classes
     search: list[tuple[float, float]]  # var_smoothing and its cross-validated log loss
     leaks: list[str] = []  # the features that give the class away
+    held_out: list[HeldOutCell] = []

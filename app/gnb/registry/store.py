@@ -8,8 +8,8 @@ from typing import Annotated
 
 import msgspec
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.scoring import Scorer
+from gnb.bayes.words import class_keys
 from gnb.errors import Damaged, UserError
 from gnb.registry import files
 from gnb.registry.records import Artifact, Summary

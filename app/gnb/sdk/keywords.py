@@ -13,6 +13,7 @@ from typing import Any, get_origin, get_type_hints
 import msgspec
 from msgspec import inspect as types
 
+from gnb.bayes.decision import Rule
 from gnb.bayes.words import spelling
 from gnb.errors import UserError, listing, suggestion
 from gnb.sdk.caller import Arguments, Result, wording_errors
@@ -21,6 +22,7 @@ from gnb.training.recipe import Recipe
 
 PathLike = str | os.PathLike[str]
 
+RULE_NAMES = (*Rule.__struct_fields__, "rule")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -43,8 +45,15 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return wording_errors(call)
 
 
+def rule(options: Mapping[str, Any]) -> tuple[Rule, bool, dict[str, Any]]:
+    """Return the rule asked for, whether to keep an earlier one, and the other options."""
+    keep = options.get("rule") is None or checked("rule", options["rule"], bool)
+    others = {name: value for name, value in options.items() if name not in RULE_NAMES}
+    return Rule(**_checked_fields(Rule, options)), keep, others
+
+
 def recipe_and_reading(options: Mapping[str, Any]) -> tuple[Recipe, ReadOptions]:
-    _check_names(options, [*_fields(Recipe), *_fields(ReadOptions)])
+    check_names(options, [*_fields(Recipe), *_fields(ReadOptions), *RULE_NAMES])
     recipe = Recipe(**_checked_fields(Recipe, options))
     if recipe.search_smoothing and recipe.var_smoothing is not None:
         raise UserError("--search-smoothing chooses --var-smoothing. Give only one of them.")
@@ -54,7 +63,7 @@ def recipe_and_reading(options: Mapping[str, Any]) -> tuple[Recipe, ReadOptions]
 
 
 def reading(options: Mapping[str, Any]) -> ReadOptions:
-    _check_names(options, _fields(ReadOptions))
+    check_names(options, _fields(ReadOptions))
     given = ReadOptions(**_checked_fields(ReadOptions, options))
     return replace(given, separator=_separator(given.separator), encoding=_encoding(given.encoding))
 
@@ -77,7 +86,7 @@ def _fields(kind: type) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
 
 
-def _check_names(options: Iterable[str], known: Collection[str]) -> None:
+def check_names(options: Iterable[str], known: Collection[str]) -> None:
     for name in options:
         if name not in known:
             advice = suggestion(name, known) or f" The options are {listing(known, 50)}."

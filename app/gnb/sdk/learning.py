@@ -21,6 +21,7 @@ from gnb.sdk.versions import Named, named_registry, to_change
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
+from gnb.training import rules
 from gnb.training import train as training
 from gnb.training import update as updating
 from gnb.training.artifact import Origin
@@ -49,12 +50,15 @@ def train(
     `options` are the other flags of `gnb train`, as in `method="plain"`, `ignore=["id"]`,
     `test_size=0.3` or `priors={"yes": 0.3, "no": 0.7}`.
     """
+    asked, keep, options = keywords.rule(options)
     recipe, reading = keywords.recipe_and_reading(options | {"target": target})
     source, root = sources.labelled(table), location.for_publishing(named_registry(registry))
     if isinstance(source, Frame):
         source = source.named(source.names)  # an array's first row cannot be a header
     chosen = _default_name(source) if name is None else check_name(name)
     current = store.production(root, chosen)
+    follows = current if keep else None
+    rule = rules.combined(asked, follows.artifact.model.rule if follows else None)
     class_order = current.artifact.model.classes if current else ()
     wanted = [] if target.isdecimal() or target == "last" else [target]
     with ThreadPoolExecutor(1) as aside, open_table(source, wanted, reading) as read:
@@ -62,8 +66,11 @@ def train(
         with for_training(read, recipe, progress, class_order) as data:
             if name is None and current:
                 _check_namesake(current, data)
+            rules.for_classes(
+                rule, data.unfitted.classes
+            )  # so that a slip is named before the work
             draft = training.train(data, recipe, origin.result(), description, progress)
-    return _promoted(_publish(root, chosen, draft), promote, force)
+    return publish(root, chosen, rules.with_rule(draft, rule), promote, force)
 
 
 @public
@@ -83,8 +90,10 @@ def update(
     learned already needs `force`. `options` say how to read a file, as in `gnb.predict`.
     """
     root, text = to_change(reference, registry)
+    asked, keep, options = keywords.rule(options)
     version, reading = store.open_version(root, text), keywords.reading(options)
     source = sources.labelled(table)
+    rule = rules.combined(asked, version.artifact.model.rule if keep else None)
     origin = _origin(source)
     if origin.checksum in updating.learned_checksums(version) and not force:
         raise UserError(
@@ -94,9 +103,7 @@ def update(
     with labelled_rows(version, source, target, reading) as data:
         before = evaluation(version, data)
         draft = updating.update(version, data, origin)
-    model = _publish(root, version.name, draft)
-    model.before = before
-    return _promoted(model, promote, force)
+    return publish(root, version.name, rules.with_rule(draft, rule), promote, force, before)
 
 
 @public
@@ -107,12 +114,14 @@ def import_model(
     trust: bool = False,
     features: str | Sequence[str] = (),
     description: str = "",
+    rule: bool = True,
     promote: bool = False,
     force: bool = False,
     registry: PathLike | None = None,
 ) -> Published:
     """Publish and return a scikit-learn GaussianNB: a joblib, pickle or skops file, or an MLflow
     folder. Loading it can run any code, so it needs `trust`. `features` names its columns.
+    It keeps production's rule, unless `rule` is false.
     """
     path = sources.existing(file)
     if not trust:
@@ -127,7 +136,9 @@ def import_model(
         features = [each.strip() for each in features.split(",")] if features else []
     check_name(name)
     draft = import_file(path, keywords.checked("features", features, tuple[str, ...]), description)
-    return _promoted(_publish(root, name, draft), promote, force)
+    if (current := store.production(root, name)) and (kept := current.artifact.model.rule):
+        draft = rules.with_rule(draft, kept) if rule else draft
+    return publish(root, name, draft, promote, force)
 
 
 @public
@@ -140,7 +151,7 @@ def examples(*, registry: PathLike | None = None) -> list[Model]:
         if store.list_model(root, name).versions:
             note(f"{root} already has a model named {name}, which stays as it is.")
         else:
-            made += [_publish(root, name, draft) for draft in drafts]
+            made += [publish(root, name, draft) for draft in drafts]
     return made
 
 
@@ -169,16 +180,20 @@ def _origin(source: Source) -> Origin:
     return Origin.of(source)
 
 
-def _publish(root: Path, name: str, draft: Draft) -> Published:
+def publish(
+    root: Path,
+    name: str,
+    draft: Draft,
+    promote: bool = False,
+    force: bool = False,
+    before: dict[str, Any] | None = None,
+) -> Published:
     model = Published(store.load(root, name, publishing.publish(root, name, draft)))
     if production := store.production(root, name):
         model.is_production = production.number == model.version
         model.production = None if model.is_production else Model(production)
     note(*model.stored.artifact.notes)
-    return model
-
-
-def _promoted(model: Published, promote: bool, force: bool) -> Published:
+    model.before = before
     if not promote:
         return model
     try:

@@ -74,6 +74,12 @@ class Model:
         return list(map(worded, self.stored.artifact.notes))
 
     @property
+    def decision(self) -> dict[str, Any] | None:
+        """The rule that makes a prediction of the probabilities. None for the likeliest class."""
+        rule: dict[str, Any] | None = msgspec.to_builtins(self.stored.artifact.model.rule)
+        return rule
+
+    @property
     def findings(self) -> list[dict[str, Any]]:
         """What its figures say: each has a `heading`, a `text`, and whether it is a `warning`."""
         return [each._asdict() | {"text": worded(each.text)} for each in findings(self.stored)]

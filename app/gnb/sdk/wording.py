@@ -1,22 +1,26 @@
 """Messages are written with flags and commands. This rewrites them with keywords and functions."""
 
 import re
+import shlex
 from typing import get_type_hints
 
+from gnb.bayes.decision import Rule
 from gnb.tables.options import ReadOptions
 from gnb.training.recipe import Recipe
 
 _FUNCTIONS = {"import": "import_model"}
 _COMMANDS = (
-    "delete|evaluate|examples|import|list|predict|promote|report|rollback|show|train|unalias|update"
+    "decide|delete|evaluate|examples|import|list|predict|promote|report|rollback|show|train|"
+    "unalias|update"
 )
 _KEYWORDS = {
     **dict.fromkeys(
         ["alias", "description", "file", "name", "output", "reference", "registry"], str
     ),
-    **dict.fromkeys(["force", "promote", "trust"], bool),
+    **dict.fromkeys(["force", "promote", "rule", "trust"], bool),
     **get_type_hints(ReadOptions),
     **get_type_hints(Recipe),
+    **get_type_hints(Rule),
 }
 _SWITCHES = {name for name, kind in _KEYWORDS.items() if kind in (bool, bool | None)}
 
@@ -27,7 +31,7 @@ _FLAG = rf"(?<![^\s(`])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-]|\.\w)(?: (?P<value
 # A command has arguments where it ends the sentence, or where its first is a reference.
 _COMMAND = (
     rf"`?\bgnb (?P<command>{_COMMANDS})\b(?P<argument> \S+@\w+| \S+(?= --))?"
-    r"(?P<flags>(?: --[a-z-]+(?: [^\s`-][^\s`]*(?= --|`|$))?)*)`?"
+    r"(?P<flags>(?: --[a-z-]+(?: (?:'[^']*'|[^\s`-][^\s`]*)(?= --|`|$))?)*)`?"
 )
 _PART = re.compile(f"{_QUOTED}|{_COMMAND}|{_FLAG}")
 
@@ -59,6 +63,11 @@ def _keyword(flag: str, value: str | None) -> str | None:
     name = flag.removeprefix("no-").replace("-", "_")
     if name not in _KEYWORDS:
         return None
+    if value and name == "cost":
+        pairs = re.findall(r"(.+?)=(\d+)(?:,|$)", shlex.split(value)[0])
+        return f"cost={ {label: int(number) for label, number in pairs} }"
+    if value and name == "threshold":
+        return f"threshold={value}"
     if value:
         return f"{name}={value if re.fullmatch(_QUOTED, value) else repr(value)}"
     return f"{name}={not flag.startswith('no-')}" if name in _SWITCHES else name

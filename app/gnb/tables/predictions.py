@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
+from gnb.bayes.words import class_keys
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
 
 
 class Answers:
-    """Adds prediction, probability_<class> for each, and outlier to the input's columns."""
+    """Adds prediction, each probability_<class>, outlier and any unsure to the input's columns."""
 
     def __init__(self, observations: Observations, *, typed: bool, commas: bool = False) -> None:
         """`typed` is for an output format whose columns have types, and `commas` for one that
@@ -25,6 +25,8 @@ class Answers:
         table, classes = observations.table, observations.model.classes
         self._labels = pa.array(classes)
         added = ["prediction", *(f"probability_{key}" for key in class_keys(classes)), "outlier"]
+        rule = observations.model.rule
+        added += ["unsure"] if rule and rule.unsure_below else []
         own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
         self._names = [_free_name(name, added, table) for name in own] + added
 
@@ -40,6 +42,7 @@ class Answers:
                     columns[column] = pa.array(row, mask=np.isnan(row))
         labels = self._labels.take(prediction.best)
         columns += [labels, *prediction.probabilities, prediction.outliers]
+        columns += [] if prediction.unsure is None else [prediction.unsure]
         return pa.record_batch(columns, names=self._names)
 
 

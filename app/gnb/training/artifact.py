@@ -29,10 +29,14 @@ class Origin(NamedTuple):
         return cls(path.name, files.file_checksum(path) if path.is_file() else "")
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance:
     libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "joblib")}
     return Provenance(
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        created=now(),
         source=origin.name,
         data_checksum=origin.checksum,
         rows=rows,

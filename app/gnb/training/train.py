@@ -1,5 +1,7 @@
 """Training: from a dataset to a version that is ready to publish."""
 
+import dataclasses
+
 import msgspec
 from msgspec.structs import replace
 
@@ -26,12 +28,13 @@ def train(
     choice = choose(data.unfitted, data.sample, recipe)
     model = with_example(fitted(choice.unfitted, data.batches(), recipe), data.sample)
     model = replace(model, outlier_limit=outlier_limit(Scorer(model), data.sample.values))
-    metrics = (
+    measured = (
         evaluation.hold_out(data, test, model, recipe)
         if test
         else evaluation.cross_validate(data, model, recipe, progress)
     )
     notes = [*data.notes, *filter(None, [choice.note])]
+    metrics, held_out = measured or (None, None)
     if metrics is None:
         notes.append("There are too few rows to hold any out, so there are no metrics.")
     artifact = Artifact(
@@ -43,4 +46,6 @@ def train(
         notes=notes,
         provenance=provenance(origin, data.size, msgspec.to_builtins(recipe)),
     )
-    return draft(artifact, summarise(model, data.sample, choice.curve), data.sample.values)
+    summary = summarise(model, data.sample, choice.curve)
+    summary = replace(summary, held_out=held_out.binned()) if held_out else summary
+    return dataclasses.replace(draft(artifact, summary, data.sample.values), held_out=held_out)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.feature import Floats
 from gnb.bayes.model import Model
+from gnb.bayes.words import class_keys
 from gnb.errors import NotFound, listing
 from gnb.web.bells import Bell
 

@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 
 from gnb.api.monitoring.counts import LATENCY_BOUNDS, Counts
 from gnb.api.monitoring.drift import drift_report
-from gnb.bayes.explanation import class_keys
+from gnb.bayes.words import class_keys
 from gnb.errors import UserError
 from gnb.registry.catalog import Catalog
 from gnb.registry.reference import Reference

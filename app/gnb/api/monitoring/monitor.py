@@ -17,9 +17,9 @@ from gnb.api.monitoring.counts import (
     VersionCounts,
 )
 from gnb.bayes import drift
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.feature import Floats, Integers
 from gnb.bayes.scoring import Prediction
+from gnb.bayes.words import class_keys
 from gnb.errors import Damaged
 from gnb.registry import files
 from gnb.registry.catalog import Catalog

@@ -1,10 +1,13 @@
 """Metrics, from rows that no fitting or choosing has seen."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer
+from gnb.bayes.words import class_keys
+from gnb.registry.held_out import HeldOut
 from gnb.registry.records import Metrics
 from gnb.training.assessment import baselines
 from gnb.training.assessment.scores import Tally
@@ -20,6 +23,11 @@ BASELINES = {
     "logistic": baselines.logistic,
     "commonest": baselines.frequencies,
 }
+
+
+class Measured(NamedTuple):
+    metrics: Metrics
+    held_out: HeldOut
 
 
 class Comparison:
@@ -39,11 +47,11 @@ class Comparison:
             else:
                 self._baselines[name].add(probabilities, test.labels)
 
-    def metrics(self, method: str, model: Model, training: Rows) -> Metrics:
+    def metrics(self, method: str, model: Model, training: Rows) -> Measured:
         ours = self._ours.scores()
         right = Scorer(model).predict(training.values).best == training.labels
         theirs = {name: tally.scores() for name, tally in self._baselines.items()}
-        return Metrics(
+        metrics = Metrics(
             method=method,
             rows=sum(map(sum, ours.confusion)),
             classes=class_keys(self._unfitted.classes),
@@ -53,11 +61,12 @@ class Comparison:
             logistic=theirs.get("logistic"),
             commonest=theirs["commonest"],
         )
+        return Measured(metrics, self._ours.held_out())
 
 
 def cross_validate(
     data: Dataset, model: Model, recipe: Recipe, progress: Progress
-) -> Metrics | None:
+) -> Measured | None:
     """Repeat all of training in each fold. Return None if the table is too small for that."""
     rows = data.sample
     total = min(FOLDS, int(np.sort(np.bincount(rows.labels))[-2]))
@@ -72,7 +81,7 @@ def cross_validate(
     return comparison.metrics(f"{total}-fold cross-validation{_on(data)}", model, rows)
 
 
-def hold_out(training: Dataset, test: Dataset, model: Model, recipe: Recipe) -> Metrics:
+def hold_out(training: Dataset, test: Dataset, model: Model, recipe: Recipe) -> Measured:
     comparison = Comparison(training.unfitted)
     comparison.add(model, training.sample, test.sample)
     method = f"a held-out {recipe.test_size:.0%} (seed {recipe.seed}){_on(test)}"

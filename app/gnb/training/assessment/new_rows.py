@@ -19,17 +19,16 @@ def evaluate(version: Version, data: Dataset) -> Scores:
         for row, (before, now) in enumerate(zip(old.inputs, new.inputs, strict=True))
         if before.categories and now.categories
     }
-    tally = Tally(len(new.classes))
+    tally = Tally(len(new.classes), old.positive(old.rule))
     for rows in data.batches():
         values, labels = rows.values, rows.labels
         for row, recode in as_before.items():
             values[row] = recode(values[row])
         for part in row_ranges(new, len(labels)):
             probabilities = np.zeros((len(new.classes), len(labels[part])))
-            probabilities[: len(old.classes)] = version.scorer.predict(
-                values[:, part]
-            ).probabilities
-            tally.add(probabilities, labels[part])
+            prediction = version.scorer.predict(values[:, part])
+            probabilities[: len(old.classes)] = prediction.probabilities
+            tally.add(probabilities, labels[part], prediction.best)
     return tally.scores()
 
 

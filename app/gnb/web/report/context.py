@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.explanation import class_keys
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.joint import Joint
+from gnb.bayes.words import class_keys
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.report.figures import GREY

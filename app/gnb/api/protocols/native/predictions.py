@@ -157,6 +157,8 @@ def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
         "predictions": served.labels.take(prediction.best).tolist(),
         "outliers": prediction.outliers.nonzero()[0],
     }
+    if prediction.unsure is not None:
+        content["unsure"] = prediction.unsure.nonzero()[0]
     if probabilities:
         content["classes"] = served.classes
         content["probabilities"] = np.ascontiguousarray(prediction.probabilities.T)

@@ -18,6 +18,7 @@ class Named(TypedDict):
 class OnePrediction(Named):
     prediction: Label
     outlier: bool
+    unsure: NotRequired[bool]
 
 
 class OneWithProbabilities(OnePrediction):
@@ -25,10 +26,11 @@ class OneWithProbabilities(OnePrediction):
 
 
 class ManyPredictions(Named):
-    """`outliers` lists row numbers, counted from 0."""
+    """`outliers` and `unsure` list row numbers, counted from 0."""
 
     predictions: list[Label]
     outliers: list[int]
+    unsure: NotRequired[list[int]]
 
 
 class ManyWithProbabilities(ManyPredictions):
@@ -98,6 +100,17 @@ class LearnedFeature(TypedDict):
     missingness: NotRequired[Missingness]
 
 
+class Decision(TypedDict):
+    """The rule that makes a prediction of the probabilities."""
+
+    cost: ByClass | None
+    positive: Label | None
+    threshold: float | None
+    min_recall: float | None
+    min_precision: float | None
+    unsure_below: float | None
+
+
 class Parameters(Named):
     """`theta` and `var` are classes by Gaussian features, with the smoothing added."""
 
@@ -113,6 +126,7 @@ class Parameters(Named):
     smoothing: dict[str, float | bool]
     missing: list[str]
     outlier_limit: float
+    decision: Decision | None
 
 
 class Curve(TypedDict):
@@ -158,6 +172,7 @@ class Description(Named, ListedModel):
     target: str
     classes: list[Label]
     features: list[DescribedFeature]
+    decision: Decision | None
     ignored: dict[str, str]
     metrics: dict[str, Any] | None
     notes: list[str]

@@ -1,0 +1,142 @@
+"""Giving a version its rule: what was asked for, on top of the rule that it follows."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from gnb.bayes.decision import Rule
+from gnb.bayes.feature import Label
+from gnb.bayes.model import Model
+from gnb.bayes.probabilities import plausible
+from gnb.bayes.words import class_keys, match_key
+from gnb.errors import UserError, listing, suggestion
+from gnb.registry.held_out import HeldOut, OperatingPoints
+from gnb.registry.publishing import Draft
+from gnb.registry.records import Metrics
+from gnb.training.assessment.scores import under_rule
+
+_PREDICTION = ("cost", "threshold", "min_recall", "min_precision")
+_WAY_OUT = "Give another rule, or drop the one that it would keep with --no-rule."
+
+
+def combined(asked: Rule, followed: Rule | None) -> Rule:
+    """Any way of choosing the prediction replaces the old one. The rest stays unless given."""
+    if sum(map(bool, (asked.cost, asked.threshold, asked.min_recall or asked.min_precision))) > 1:
+        raise UserError(
+            "Each of --cost, --threshold, and --min-recall or --min-precision, sets the "
+            "prediction by itself. Give one of them."
+        )
+    kept = followed or Rule()
+    is_other_class = asked.positive is not None and match_key(asked.positive) != match_key(
+        kept.positive
+    )
+    if asked.moves_predictions:
+        kept = replace(kept, **dict.fromkeys(_PREDICTION))
+    elif kept.threshold and is_other_class:
+        raise UserError(
+            f"The threshold is for {kept.positive!r}. With another --positive, also give "
+            "--threshold, --min-recall or --min-precision."
+        )
+    return replace(
+        kept, **{key: value for key, value in asdict(asked).items() if value is not None}
+    )
+
+
+def for_classes(rule: Rule, classes: Sequence[Label]) -> Rule:
+    """Return the rule with its classes spelt as the model's, or refuse one that does not fit."""
+    is_threshold = rule.moves_predictions and not rule.cost
+    if len(classes) > 2 and (is_threshold or rule.positive is not None):
+        raise UserError(
+            f"A threshold and --positive need two classes, and there are {len(classes)}: "
+            f"{listing(classes)}. Use --cost, which takes any number, and --no-rule to drop an "
+            "earlier version's threshold."
+        )
+    keys = class_keys(classes)
+    cost = rule.cost and {keys[_position(name, keys)]: n for name, n in rule.cost.items()}
+    positive = None if rule.positive is None else classes[_position(rule.positive, keys)]
+    return replace(
+        rule, cost=cost or None, positive=positive, unsure_below=rule.unsure_below or None
+    )
+
+
+def _position(name: Label, keys: list[str]) -> int:
+    alike = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
+    if name not in keys and len(alike) != 1:
+        advice = suggestion(str(name), keys) or f" The classes are {listing(keys)}."
+        raise UserError(f"The rule names {name!r}, which is not a class.{advice} {_WAY_OUT}")
+    return keys.index(name) if isinstance(name, str) and name in keys else alike[0]
+
+
+def with_rule(draft: Draft, rule: Rule) -> Draft:
+    """Return the draft with the rule, and with metrics of what that predicts."""
+    artifact, model = draft.artifact, draft.artifact.model
+    rule, notes = for_classes(rule, model.classes), list(artifact.notes)
+    held_out = draft.held_out or HeldOut.of(draft.summary, len(model.classes))
+    if rule.moves_predictions and not rule.cost:
+        rule = replace(rule, positive=model.classes[model.positive(rule)])
+    # Fresh probabilities meet a least recall or precision afresh.
+    if (rule.min_recall or rule.min_precision) and (draft.held_out or not rule.threshold):
+        if held_out is None:
+            raise UserError(
+                "This version has no held-out probabilities to choose a threshold on. Give "
+                "--threshold, or train on more rows."
+            )
+        points = held_out.operating_points(model.positive(rule))
+        position = _meeting(rule, points)
+        rule = replace(rule, threshold=float(points.thresholds[position]))
+        notes.append(_how_sure(rule, points, position))
+    metrics = artifact.metrics
+    is_same = replace(rule, unsure_below=None) == replace(model.rule or Rule(), unsure_below=None)
+    model = replace(model, rule=None if rule == Rule() else rule)
+    if metrics and not is_same:
+        metrics = _remeasured(metrics, held_out, model)
+    return dataclasses.replace(
+        draft, artifact=replace(artifact, model=model, metrics=metrics, notes=notes)
+    )
+
+
+def _meeting(rule: Rule, points: OperatingPoints) -> int:
+    """Count one more row as wrong than was seen, so that fresh rows reach the target on average."""
+    recalls = points.hits / (points.positives + 1)
+    precisions = points.hits / (points.hits + points.false_alarms + 1)
+    enough = recalls >= (rule.min_recall or 0)
+    if not enough.any():
+        raise UserError(
+            f"No threshold can promise a recall of {rule.min_recall:g} from "
+            f"{points.positives:,.0f} held-out rows of {rule.positive!r}; the most is "
+            f"{recalls.max():.3f}. Lower --min-recall, or train on more rows."
+        )
+    meeting = np.flatnonzero(enough & (precisions >= (rule.min_precision or 0)))
+    if not meeting.size:
+        beside = f" with a recall of {rule.min_recall:g}" if rule.min_recall else ""
+        raise UserError(
+            f"No threshold can promise a precision of {rule.min_precision:g}{beside} for "
+            f"{rule.positive!r}; the most is {precisions[enough].max():.3f}. Lower --min-precision."
+        )
+    if rule.min_recall:
+        return int(meeting[-1])
+    return int(meeting[recalls[meeting] == recalls[meeting].max()][-1])
+
+
+def _how_sure(rule: Rule, points: OperatingPoints, position: int) -> str:
+    hits, flagged = points.hits[position], points.hits[position] + points.false_alarms[position]
+    recall, precision = (
+        "{:.1%} (expect {:.0%} to {:.0%})".format(hits / rows, *plausible(hits / rows, rows))
+        for rows in (points.positives, flagged)
+    )
+    return (
+        f"Chose the threshold {rule.threshold:.8g} for {rule.positive!r} on "
+        f"{points.positives:,.0f} of its held-out rows: recall {recall}, precision {precision}."
+    )
+
+
+def _remeasured(metrics: Metrics, held_out: HeldOut | None, model: Model) -> Metrics:
+    moves = model.rule is not None and model.rule.moves_predictions
+    if held_out is None:
+        return replace(metrics, without_rule=moves)
+    scores = under_rule(metrics.held_out, held_out, model)
+    return replace(
+        metrics, held_out=scores, training_accuracy=None if moves else metrics.training_accuracy
+    )
