@@ -86,6 +86,8 @@ RECIPE = [
     option("--var-smoothing", "X", "Share of the variance added to each class's.", type=float),
     option("--alpha", "X", "Added to each category's count.  [default: 1]", type=float),
     option("--test-size", "SHARE", "Hold out this share in place of cross-validating.", type=float),
+    option("--group", "COLUMN", "Never split rows that share this value when holding rows out."),
+    option("--time", "COLUMN", "Measure on later rows than were fitted: dates or numbers."),
     option("--seed", "N", "For folds, samples and the held-out part.  [default: 0]", type=int),
 ]
 

@@ -74,6 +74,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         search_smoothing: bool = False,
         var_smoothing: float | None = None,
         alpha: float | None = None,
+        group: str | int | None = None,
+        time: str | int | None = None,
         seed: int | None = None,
     ) -> None:
         self.method = method
@@ -91,6 +93,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.search_smoothing = search_smoothing
         self.var_smoothing = var_smoothing
         self.alpha = alpha
+        self.group = group
+        self.time = time
         self.seed = seed
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -141,6 +145,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = self.get_params() | {"target": _TARGET}
         options["transform"] = options.pop("transformation")
         options |= {name: self._named(options[name]) for name in _COLUMN_OPTIONS}
+        options |= {name: self._named([options[name]])[0] for name in ("group", "time")}
         options["categorical"].append(_TARGET)  # scikit-learn has judged the labels already
         if isinstance(self.priors, list | tuple | np.ndarray):  # as GaussianNB takes them
             if len(self.priors) != len(classes):

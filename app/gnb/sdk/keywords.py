@@ -57,6 +57,11 @@ def recipe_and_reading(options: Mapping[str, Any]) -> tuple[Recipe, ReadOptions]
     recipe = Recipe(**_checked_fields(Recipe, options))
     if recipe.search_smoothing and recipe.var_smoothing is not None:
         raise UserError("--search-smoothing chooses --var-smoothing. Give only one of them.")
+    if recipe.group and recipe.time:
+        raise UserError(
+            "--group and --time cannot be combined. Give --group to measure on groups that the "
+            "model has never seen, or --time to measure on later rows of any group."
+        )
     if recipe.method != "plain" and recipe.var_smoothing == 0:
         raise UserError("The search needs some variance. Raise --var-smoothing, or use plain.")
     return recipe, reading({name: options.get(name) for name in _fields(ReadOptions)})

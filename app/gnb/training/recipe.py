@@ -25,4 +25,6 @@ class Recipe(Struct, kw_only=True, frozen=True):
     var_smoothing: Annotated[float, Meta(ge=0, le=10**6)] | None = None
     alpha: Annotated[float, Meta(ge=1e-100, le=1e100)] = 1.0
     test_size: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    group: str | None = None
+    time: str | None = None
     seed: Annotated[int, Meta(ge=0, le=2**31)] = 0

@@ -73,9 +73,11 @@ def cross_validate(
     if total < MIN_CLASS_ROWS:
         return None
     comparison = Comparison(data.unfitted)
-    for number, held in enumerate(rows.folds(total, recipe.seed), 1):
+    folds = rows.folds(total, recipe.seed)
+    total = len(folds)
+    for number, (seen, held) in enumerate(folds, 1):
         progress(f"Cross-validating, fold {number} of {total}")
-        training = rows.take(~held)
+        training = rows.take(seen)
         choice = choose(data.unfitted, training, recipe)
         comparison.add(fitted(choice.unfitted, [training], recipe), training, rows.take(held))
     return comparison.metrics(f"{total}-fold cross-validation{_on(data)}", model, rows)
@@ -89,4 +91,5 @@ def hold_out(training: Dataset, test: Dataset, model: Model, recipe: Recipe) -> 
 
 
 def _on(data: Dataset) -> str:
-    return f", on a sample of {data.size:,} rows" if data.sample.size < data.size else ""
+    sampled = f", on a sample of {data.size:,} rows" if data.sample.size < data.size else ""
+    return data.split_by + sampled

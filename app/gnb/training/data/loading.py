@@ -12,12 +12,13 @@ from gnb.bayes.model import Model
 from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing
 from gnb.tables.table import Table
-from gnb.training.data import columns, decisions, labels, planning
+from gnb.training.data import columns, decisions, labels, planning, splitting
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.decisions import Decision, Seen
 from gnb.training.data.limits import MAX_CLASSES, MAX_MAGNITUDE, MAX_PARAMETERS
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
+from gnb.training.data.splitting import Splitting
 from gnb.training.data.spool import Spool
 from gnb.training.data.survey import Progress, Survey
 from gnb.training.data.vocabulary import Vocabulary, alike
@@ -33,8 +34,11 @@ def for_training(
     """`class_order` is that of an earlier version, whose clients may go by position."""
     target = table.find(recipe.target)
     spellings = Vocabulary([*_NO_LABEL, *recipe.missing], recipe.not_missing)
-    planned = planning.by_recipe(table, target, recipe)
-    survey = Survey(table, target, spellings, planned, recipe.missing, is_training=True)
+    split = splitting.by_recipe(table, target, recipe)
+    planned = [c for c in planning.by_recipe(table, target, recipe) if c.position != split.position]
+    survey = Survey(
+        table, target, spellings, planned, recipe.missing, is_training=True, readers=split.readers()
+    )
     if not table.has_header:
         table.notes.append("There is no header, so the first row is data. If not, pass --header.")
     with _surveyed(survey, recipe.seed, progress) as spool:
@@ -52,9 +56,11 @@ def for_training(
             for column, values in zip(survey.columns, sample.values, strict=True)
         ]
         _leave_out(survey, decided)
-        group = _grouping(survey, decided, sample)
+        split.settle(sample)
+        if split.position is None:
+            split = _grouping(survey, decided, sample)
         seen = labels.typed(list(rows))
-        yield pooled(_dataset(survey, spool, decided, seen, numbers, class_order, group))
+        yield pooled(_dataset(survey, spool, decided, seen, numbers, class_order, split))
 
 
 @contextmanager
@@ -69,7 +75,7 @@ def for_model(table: Table, model: Model, target: str, progress: Progress) -> It
         rows, numbers = _classes(survey, model.classes)
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
-        yield _dataset(survey, spool, decided, seen, numbers, model.classes)
+        yield _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
 
 
 @contextmanager
@@ -142,8 +148,8 @@ def _leave_out(survey: Survey, decided: Sequence[Decision]) -> None:
         )
 
 
-def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> int | None:
-    """Return the id, kept or not, whose rows share a label and make the largest groups."""
+def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> Splitting:
+    """Go by the id, kept or not, whose rows share a label and make the largest groups."""
     ids = [
         at
         for at, decision in enumerate(decided)
@@ -152,13 +158,13 @@ def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> int 
     sizes = {at: np.unique(sample.values[at], equal_nan=False).size for at in ids}
     ids = [at for at in ids if sizes[at] > columns.FEW_VALUES]
     if not ids:
-        return None
+        return Splitting()
     chosen = min(ids, key=sizes.__getitem__)
     survey.table.notes.append(
         f"Rows with the same {survey.columns[chosen].name!r} share a label, so they were kept "
         "together when rows were held out."
     )
-    return chosen
+    return splitting.ById(survey.columns[chosen].name, chosen)
 
 
 def _dataset(
@@ -168,9 +174,9 @@ def _dataset(
     seen: list[Label],
     numbers: Integers,
     order: Sequence[Label],
-    group: int | None = None,
+    split: Splitting,
 ) -> Dataset:
-    """`numbers` are the positions in `seen` of the survey's labels, and `group` is its column."""
+    """`numbers` are the positions in `seen` of the survey's labels."""
     kept = [at for at, column in enumerate(survey.columns) if not column.left_out]
     features = [decided[at] for at in kept]
     positions = {label: position for position, label in enumerate(order)}
@@ -182,11 +188,10 @@ def _dataset(
         for row, feature in enumerate(features):
             if feature.recode:
                 values[row] = feature.recode(values[row])
-        groups = None if group is None else rows.values[group].copy()
-        return Rows(values, numbers[rows.labels], groups)
+        return Rows(values, numbers[rows.labels], beside=rows.beside, **split.marks(rows))
 
     return Dataset(
-        unfitted=_unfitted(survey, features, classes),
+        unfitted=_unfitted(survey, features, classes, split),
         target=survey.table.names[survey.target],
         size=spool.size,
         sample=recoded(spool.sampler.sample()),
@@ -194,10 +199,13 @@ def _dataset(
         columns=survey.table.names,
         notes=[*_notes(survey), *(note for each in features for note in each.notes)],
         category_rows={at: f.category_rows for at, f in enumerate(features) if f.category_rows},
+        split_by=split.method,
     )
 
 
-def _unfitted(survey: Survey, features: Sequence[Decision], classes: list[Label]) -> Model:
+def _unfitted(
+    survey: Survey, features: Sequence[Decision], classes: list[Label], split: Splitting
+) -> Model:
     inputs = tuple(each.input for each in features)
     size = len(classes) * sum(len(each.categories) if each.categories else 1 for each in inputs)
     if size > MAX_PARAMETERS:
@@ -206,6 +214,8 @@ def _unfitted(survey: Survey, features: Sequence[Decision], classes: list[Label]
             f"the limit is {MAX_PARAMETERS:,}. Leave columns out with --ignore."
         )
     reasons = {column.position: column.left_out for column in survey.columns}
+    if split.position is not None:
+        reasons[split.position] = split.reason
     ignored = {
         name: reason
         for at, name in enumerate(survey.table.names)

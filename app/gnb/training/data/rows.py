@@ -1,8 +1,8 @@
 """Labelled rows, and ways to split and sample them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,11 @@ SAMPLE_CELLS = 4_000_000
 SAMPLED_OF_EACH_CLASS = 10
 
 
+class Fold(NamedTuple):
+    fitted: Flags
+    held: Flags
+
+
 @dataclass(frozen=True)
 class Rows:
     """Each field has the rows on its last axis, and follows them wherever they go."""
@@ -21,6 +26,8 @@ class Rows:
     values: Floats  # (inputs, rows)
     labels: Integers
     groups: Floats | None = None  # rows with the same number are never split; NaN stands alone
+    times: Floats | None = None  # rows are held out only from the fitting of earlier ones
+    beside: Floats | None = None  # (inputs, rows) of a second model, to compare the two
 
     @property
     def size(self) -> int:
@@ -34,12 +41,20 @@ class Rows:
         positions = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Rows(**{name: each.take(positions, axis=-1) for name, each in self._fields.items()})
 
-    def folds(self, total: int, seed: int) -> Iterator[Flags]:
-        """Yield each fold's held-out rows. A group goes by the label of its first row."""
+    def folds(self, total: int, seed: int) -> list[Fold]:
+        """Return this many folds, or fewer if groups or times are few. No row is held out twice.
+
+        A group goes by the label of its first row.
+        """
+        if self.times is not None:
+            return _folds_in_time(self.times, total)
         if self.groups is None:
-            return folds(self.labels, total, seed)
-        firsts, group = numbered(self.groups)
-        return (held[group] for held in folds(self.labels[firsts], total, seed))
+            fold = _stratified(self.labels, total, seed)
+        else:
+            firsts, group = numbered(self.groups)
+            fold = _stratified(self.labels[firsts], total, seed)[group]
+        numbers = np.unique(fold)
+        return [Fold(fold != at, fold == at) for at in numbers] if len(numbers) > 1 else []
 
     def spaced(self, most: int) -> "Rows":
         """Return at most this many of the rows, evenly spaced."""
@@ -60,12 +75,30 @@ def numbered(groups: Floats) -> tuple[Integers, Integers]:
     return firsts, group
 
 
-def folds(labels: Integers, total: int, seed: int) -> Iterator[Flags]:
-    """Yield each fold's held-out rows. Every class is spread evenly over the folds."""
+def _stratified(labels: Integers, total: int, seed: int) -> Integers:
+    """Return each row's fold. Every class is spread evenly over the folds."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     fold = np.empty(len(labels), dtype=np.intp)
     fold[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels)) % total
-    return (fold == number for number in range(total))
+    return fold
+
+
+def _folds_in_time(times: Floats, total: int) -> list[Fold]:
+    """Cut the rows into periods, and hold out each but the first from all that came before it."""
+    folds, rest = [], np.ones(len(times), dtype=bool)
+    periods = min(total + 1, np.unique(times).size)
+    for earlier in range(periods - 1, 0, -1):
+        held = rest & (times >= start_of_latest(times[rest], 1 / (earlier + 1), earlier))
+        rest = rest & ~held
+        folds.append(Fold(rest, held))
+    return folds[::-1]
+
+
+def start_of_latest(times: Floats, share: float, earlier: int = 1) -> float:
+    """Return the time from which on rows are nearest this share, with `earlier` times before it."""
+    distinct, counts = np.unique(times, return_counts=True)
+    from_each_on = counts[::-1].cumsum()[::-1]
+    return float(distinct[earlier + np.abs(from_each_on[earlier:] - share * len(times)).argmin()])
 
 
 class Sampler:

@@ -25,6 +25,7 @@ from gnb.training.data.totals import without_totals
 from gnb.training.data.vocabulary import Vocabulary
 
 Progress = Callable[[str], None]
+Reader = Callable[[Batch], Floats]
 
 _WORDS = Input(name="", categories=())
 
@@ -58,6 +59,7 @@ class Survey:
     columns: list[Column]
     missing: tuple[str, ...]
     is_training: bool = False  # so the options of `gnb train` are at hand
+    readers: dict[str, Reader] = field(default_factory=dict)  # of further fields of `Rows`
     unlabelled: int = 0
     first_rows: dict[int, int] = field(default_factory=dict)  # of each label, by its number
     last_label: int = -1
@@ -80,7 +82,8 @@ class Survey:
                 batch, values = batch.where(labelled), values.compress(labelled, axis=1)
             for column, row in zip(self.columns, values, strict=True):
                 self._take_in(column, batch, row, first=spool.size == 0)
-            spool.add(Rows(values, labels[labelled].astype(np.intp)))
+            further = {name: read(batch) for name, read in self.readers.items()}
+            spool.add(Rows(values, labels[labelled].astype(np.intp), **further))
             self.last_label = int(labels[labelled][-1])
             progress(f"Read {spool.size:,} rows")
         if faults:

@@ -27,7 +27,9 @@ SEARCH_CELLS = 100_000
 def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
     if recipe.impute:
         unfitted = with_mean_fills(learn(unfitted, rows.values, rows.labels), unfitted)
-    unsearchable = tuning.why_no_search(unfitted, rows) if recipe.method != "plain" else None
+    unsearchable = (
+        tuning.why_no_search(unfitted, rows, recipe.seed) if recipe.method != "plain" else None
+    )
     if recipe.method != "plain" and not unsearchable:
         with _one_blas_thread():
             return tuning.tune(unfitted, rows, recipe)
@@ -40,7 +42,7 @@ def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
         per_feature=recipe.transform in ("standardize", "yeo-johnson"), alpha=recipe.alpha
     )
     curve = Curve()
-    if recipe.search_smoothing:
+    if recipe.search_smoothing and rows.folds(FOLDS, recipe.seed):  # one group or time has none
         loss = _repeated_log_loss(unfitted, rows, recipe)
         smoothing, curve = vary(smoothing, "var_smoothing", SEARCHED_SMOOTHINGS, loss)
     elif recipe.var_smoothing is not None:
@@ -77,9 +79,9 @@ def _repeated_log_loss(unfitted: Model, rows: Rows, recipe: Recipe) -> Callable[
     """Return what judges a smoothing by repeated stratified cross-validation."""
     most = max(200, SEARCH_CELLS // (len(unfitted.inputs) * len(unfitted.classes)))
     splits = (
-        (rows.take(~held), rows.take(held).spaced(most))
-        for repeat in range(SEARCH_REPEATS)
-        for held in rows.folds(min(FOLDS, rows.size), recipe.seed + repeat)
+        (rows.take(seen), rows.take(held).spaced(most))
+        for repeat in range(SEARCH_REPEATS if rows.times is None else 1)  # times have one order
+        for seen, held in rows.folds(min(FOLDS, rows.size), recipe.seed + repeat)
     )
     repeated = Folds(unfitted, splits)
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.feature import Floats, Integers
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.term import Smoothing
-from gnb.training.data.rows import FOLDS, Rows
+from gnb.training.data.rows import FOLDS, Fold, Rows
 from gnb.training.fitting.extra_terms import joint_term, missingness_terms
 from gnb.training.fitting.search import Choice, Curve, Folds, vary
 from gnb.training.fitting.weights import (
@@ -44,7 +44,7 @@ class _Candidate(NamedTuple):
     evidence: Evidence
 
     def weighted(self, seed: int) -> tuple[Model, Floats]:
-        """Return the model with its weights and biases, and each row's loss when held out."""
+        """Return the model with its weights and biases, and the loss of each held-out row."""
         (weights, bias), losses = best_weights(self.evidence, seed)
         pairs = zip(self.unfitted.terms, weights.round(4).tolist(), strict=True)
         terms = tuple(replace(term, weight=weight) for term, weight in pairs)
@@ -59,11 +59,11 @@ class _Trials:
         shuffled = np.random.default_rng(seed).permutation(rows.size)
         scored[shuffled[: _scored_rows(unfitted, rows)]] = True
         counts = np.bincount(rows.labels, minlength=len(unfitted.classes))
-        scored &= counts[rows.labels] > 1  # the only row of a class cannot be held out
         self.unfitted = unfitted
         self._log_prior = np.log(np.maximum(counts, 1e-9) / rows.size)[:, None]
-        held_out = rows.folds(FOLDS, seed)
-        self._folds = Folds(unfitted, ((rows.take(~h), rows.take(h & scored)) for h in held_out))
+        splits = [(seen, rows.take(held & scored)) for seen, held in _folds(rows, seed)]
+        self._folds = Folds(unfitted, ((rows.take(seen), held) for seen, held in splits))
+        self._held = Rows.joined([held.with_values(held.values[:0]) for _, held in splits])
         self._weightings: dict[Smoothing, tuple[Weighting, float]] = {}
 
     def evidence(self, smoothing: Smoothing) -> Evidence:
@@ -72,7 +72,7 @@ class _Trials:
         terms -= terms.max(axis=1, keepdims=True)
         # One wild cell must not cost its whole term its weight.
         np.maximum(terms, -MAX_TERM, out=terms)
-        return Evidence(terms, self._log_prior, np.hstack([held.labels for _, held in fitted]))
+        return Evidence(terms, self._log_prior, self._held)
 
     def weighting(self, smoothing: Smoothing) -> tuple[Weighting, float]:
         if smoothing not in self._weightings:
@@ -93,9 +93,24 @@ def simple_smoothing(recipe: Recipe) -> Smoothing:
     )
 
 
-def why_no_search(unfitted: Model, rows: Rows) -> str | None:
-    if rows.size < MIN_ROWS or np.sort(np.bincount(rows.labels, minlength=2))[-2] < FOLDS:
+def _folds(rows: Rows, seed: int) -> list[Fold]:
+    """A row of a class that its fold has not learned says nothing about any setting."""
+    return [
+        Fold(seen, held & np.isin(rows.labels, rows.labels[seen]))
+        for seen, held in rows.folds(FOLDS, seed)
+    ]
+
+
+def _has_two_classes(labels: Integers) -> bool:
+    return bool(np.sort(np.bincount(labels, minlength=2))[-2] >= FOLDS)
+
+
+def why_no_search(unfitted: Model, rows: Rows, seed: int) -> str | None:
+    if rows.size < MIN_ROWS or not _has_two_classes(rows.labels):
         return "too small"
+    held = [rows.labels[fold.held] for fold in _folds(rows, seed)]
+    if not held or not _has_two_classes(np.hstack(held)):
+        return "in too few groups" if rows.times is None else "from too few times"
     if len(unfitted.terms) * len(unfitted.classes) * _scored_rows(unfitted, rows) > MAX_CELLS:
         return "too wide"
     return None

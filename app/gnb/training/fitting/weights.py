@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.feature import Flags, Floats
 from gnb.bayes.probabilities import softmax
-from gnb.training.data.rows import folds
+from gnb.training.data.rows import Rows
 
 MAX_WEIGHT = 4.0
 BIAS_PENALTY = 0.1
@@ -25,11 +25,11 @@ class Evidence(NamedTuple):
 
     terms: Floats  # (weights, classes, rows)
     log_prior: Floats  # (classes, 1)
-    labels: Integers
+    rows: Rows  # their labels, and their groups or times
     has_joint: bool = False  # as the last term, whose weight is not pulled toward the others
 
     def take(self, rows: Flags) -> "Evidence":
-        return self._replace(terms=self.terms.compress(rows, axis=2), labels=self.labels[rows])
+        return self._replace(terms=self.terms.compress(rows, axis=2), rows=self.rows.take(rows))
 
     def with_joint(self, joint: "Evidence") -> "Evidence":
         return self._replace(terms=np.concatenate([self.terms, joint.terms]), has_joint=True)
@@ -44,7 +44,7 @@ def log_losses(evidence: Evidence, weighting: Weighting) -> tuple[Floats, Floats
     """Return each row's log loss, and its gradient in the (classes, rows) scores."""
     scores = np.tensordot(weighting.weights, evidence.terms, 1)
     scores += evidence.log_prior + weighting.bias[:, None]
-    truth = evidence.labels, np.arange(len(evidence.labels))
+    truth = evidence.rows.labels, np.arange(evidence.rows.size)
     gradient = softmax(scores)
     # By way of the top class, since the true one's probability may round to 0.
     logs = scores[truth] - scores.max(axis=0) + np.log(gradient.max(axis=0))
@@ -86,11 +86,15 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
 
 
 def best_weights(evidence: Evidence, seed: int) -> tuple[Weighting, Floats]:
-    """Choose the penalty by 3 folds. Return its weighting, and each row's loss when held out."""
-    losses = {penalty: np.empty(len(evidence.labels)) for penalty in PENALTIES}
-    for held in folds(evidence.labels, 3, seed):
-        seen, unseen = evidence.take(~held), evidence.take(held)
+    """Choose the penalty by 3 folds. Return its weighting, and the loss of each held-out row."""
+    folds = evidence.rows.folds(3, seed)
+    if not folds:  # the rows are of one group or time
+        weighting = learn_weights(evidence, PENALTIES[0])[0]
+        return weighting, log_losses(evidence, weighting)[0]
+    losses: dict[float, list[Floats]] = {penalty: [] for penalty in PENALTIES}
+    for fold in folds:
+        seen, unseen = evidence.take(fold.fitted), evidence.take(fold.held)
         for penalty, own in losses.items():
-            own[held] = log_losses(unseen, learn_weights(seen, penalty)[0])[0]
-    penalty = min(losses, key=lambda each: losses[each].sum())
-    return learn_weights(evidence, penalty)[0], losses[penalty]
+            own.append(log_losses(unseen, learn_weights(seen, penalty)[0])[0])
+    penalty = min(losses, key=lambda each: np.hstack(losses[each]).sum())
+    return learn_weights(evidence, penalty)[0], np.hstack(losses[penalty])
