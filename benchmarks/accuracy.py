@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from msgspec.structs import replace
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
@@ -30,10 +31,17 @@ from gnb.training.data.rows import Rows
 from gnb.training.fitting.methods import choose, fitted
 from gnb.training.recipe import Recipe
 
-PEERS = [
-    make_pipeline(SimpleImputer(), GaussianNB()),
-    make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression(max_iter=2_000)),
-]
+PEERS = {
+    "`GaussianNB()`": make_pipeline(SimpleImputer(), GaussianNB()),
+    "Logistic regression": make_pipeline(
+        SimpleImputer(), StandardScaler(), LogisticRegression(max_iter=2_000)
+    ),
+    "Random forest": make_pipeline(SimpleImputer(), RandomForestClassifier(random_state=0)),
+    "Gradient boosting": make_pipeline(
+        SimpleImputer(), HistGradientBoostingClassifier(random_state=0)
+    ),
+}
+COLUMNS = ["gnb", "`--method naive`", *PEERS]
 
 
 def numeric_columns(file: Path, recipe: Recipe) -> tuple[Model, Rows]:
@@ -48,16 +56,20 @@ def numeric_columns(file: Path, recipe: Recipe) -> tuple[Model, Rows]:
 
 
 def figures(unfitted: Model, rows: Rows, recipe: Recipe) -> tuple[list[list[float]], float]:
-    """Return four scores for us and for each peer, and our share of held-out outliers."""
-    tallies, outliers = [Tally(len(unfitted.classes)) for _ in range(1 + len(PEERS))], 0
+    """Return four scores for each of the columns, and our share of held-out outliers."""
+    tallies, outliers = [Tally(len(unfitted.classes)) for _ in COLUMNS], 0
     for parts in StratifiedKFold(5, shuffle=True, random_state=0).split(rows.labels, rows.labels):
         training, test = map(rows.take, parts)
-        model = fitted(choose(unfitted, training, recipe).unfitted, [training], recipe)
+        model, naive = (
+            fitted(choose(unfitted, training, each).unfitted, [training], each)
+            for each in (recipe, replace(recipe, method="naive"))
+        )
         model = replace(model, outlier_limit=outlier_limit(Scorer(model), training.values))
         prediction = Scorer(model).predict(test.values)
         tallies[0].add(prediction.probabilities, test.labels)
         outliers += prediction.outliers.sum()
-        for tally, peer in zip(tallies[1:], PEERS, strict=True):
+        tallies[1].add(Scorer(naive).predict(test.values).probabilities, test.labels)
+        for tally, peer in zip(tallies[2:], PEERS.values(), strict=True):
             probabilities = np.zeros_like(prediction.probabilities)
             peer.fit(training.values.T, training.labels)
             probabilities[peer.classes_] = peer.predict_proba(test.values.T).T
@@ -82,10 +94,8 @@ def main() -> None:
             for row in csv.DictReader(index, delimiter="\t")
             if "not benchmarked" not in str(row)
         ]
-    print(
-        "| Table | gnb | `GaussianNB()` | Logistic regression | Outliers | `gnb train` |\n"
-        "|---|---|---|---|--:|--:|"
-    )
+    print(f"| Table | {' | '.join(COLUMNS)} | Outliers | `gnb train` |")
+    print(f"|---|{'---|' * len(COLUMNS)}--:|--:|")
     every = []
     for entry in entries:
         file = (arguments.folder / entry["file"]).resolve()

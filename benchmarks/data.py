@@ -10,15 +10,21 @@ PART_ROWS = 250_000
 
 
 def table(kind: str, rows: int, seed: int = 0) -> pa.Table:
-    """plain, tuned, mixed and gappy are 4 features by 3 classes; wide 500 by 20; long 12 by 3."""
-    width, classes = {"wide": (500, 20), "long": (12, 3)}.get(kind, (4, 3))
+    """Plain, tuned, mixed and gappy are 4 features by 3 classes, and wide is 500 by 20.
+
+    Long is 12 by 3. So are joint and gappy joint, whose features are correlated within a class.
+    """
+    is_joint = kind.endswith("joint")
+    width, classes = (500, 20) if kind == "wide" else (12 if is_joint or kind == "long" else 4, 3)
     centres = np.random.default_rng(width).normal(0, 2 / np.sqrt(width), (width, classes))
     random = np.random.default_rng([seed, rows])
     labels = random.integers(classes, size=rows)
     values = random.normal(centres[:, labels])
+    if is_joint:
+        values += np.cos(np.arange(width)[:, None] * (labels + 1)) * random.normal(0, 2, rows)
     if kind in ("tuned", "long"):
         values[::2] = np.exp(values[::2] / 2)
-    gaps = random.random(values.shape) < (0.1 if kind == "gappy" else 0)
+    gaps = random.random(values.shape) < (0.1 if kind.startswith("gappy") else 0)
     columns = [
         pa.array(row, mask=mask) for row, mask in zip((values * 3 + 20).round(3), gaps, strict=True)
     ]
@@ -42,7 +48,7 @@ def write_table(path: Path, kind: str, rows: int) -> Path:
 
 def observations(kind: str, rows: int) -> list[dict]:
     drawn = table(kind, rows, seed=1).drop_columns("label").to_pylist()
-    return [drawn[0] | {"feature_1": None}] if kind == "gappy" and rows == 1 else drawn
+    return [drawn[0] | {"feature_1": None}] if kind.startswith("gappy") and rows == 1 else drawn
 
 
 def flowers(rows: int) -> list[dict]:

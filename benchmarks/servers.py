@@ -11,6 +11,16 @@ from benchmarks.machine import GNB, Request, Server
 
 SECONDS = 2
 KINDS = ["plain", "tuned", "mixed", "gappy", "wide"]
+MODELS = {  # each one's kind of table, and its options
+    "plain": ("plain", "--method plain"),
+    "tuned": ("tuned", "--method naive --transform yeo-johnson"),
+    "mixed": ("mixed", "--method naive"),
+    "gappy": ("gappy", "--method plain"),
+    "wide": ("wide", "--method plain"),
+    "rule": ("plain", "--method plain --cost class_1=5 --unsure-below 0.6"),
+    "joint": ("joint", ""),
+    "not-joint": ("joint", "--method plain"),
+}
 TITLES = {"gappy": "missing values", "wide": "500 features by 20 classes"}
 INFER = "/v2/models/iris/infer"
 FLOWER, FLOWERS = data.flowers(1), data.flowers(1_000)
@@ -84,14 +94,10 @@ def _prepare(folder: Path, apps: Path) -> None:
         for version in range(1, 11):
             shutil.copytree(examples / "diabetes/2", folder / f"many/model-{model}/{version}")
         shutil.copy(examples / "iris/aliases.json", folder / f"many/model-{model}")
-    for kind in KINDS:
-        flags = {"tuned": ["--transform", "yeo-johnson"], "mixed": []}.get(
-            kind, ["--method", "plain"]
-        )
+    for name, (kind, flags) in MODELS.items():
         file = data.write_table(folder / f"{kind}.csv", kind, 3_000)
-        machine.run(
-            [GNB, "train", file, "--target", "label", "--registry", "models", *flags], folder
-        )
+        common = ["--target", "label", "--name", name, "--registry", "models"]
+        machine.run([GNB, "train", file, *common, *flags.split()], folder)
     machine.run([apps / "python", "-m", "fitting"], folder)
 
 
@@ -164,6 +170,30 @@ def kinds(field: Field) -> None:
                 field.race(work, ours, ("pipeline app", theirs), 2 if size > 1 else 32, target)
 
 
+def extras(field: Field) -> None:
+    def race(
+        work: str, models: tuple[str, str], rows: list[dict], target: float | None = None
+    ) -> None:
+        ours, plain = (
+            bodies.lists(path, rows) if rows[1:] else bodies.named(path, rows[0])
+            for path in (f"/model/{name}/predict_proba" for name in models)
+        )
+        field.race(work, ours, ("gnb", plain), 2 if rows[1:] else 32, target)
+
+    results.heading("The joint bell and the rule, beside a plain model of the same table")
+    if '"joint"' not in (field.folder / "models/joint/1/model.json").read_text():
+        raise RuntimeError("Training left out the joint bell, so there is none to time.")
+    joint, rule = ("joint", "not-joint"), ("rule", "plain")
+    race("1 row, joint bell", joint, data.observations("joint", 1), 0.7)
+    race("1 row with gaps, joint bell", joint, data.observations("gappy joint", 1), 0.7)
+    race("1,000 rows, joint bell", joint, data.observations("joint", 1_000))
+    race(
+        "1,000 rows, 10% missing, joint bell", joint, data.observations("gappy joint", 1_000), 0.33
+    )
+    race("1 row, costs and `unsure`", rule, data.observations("plain", 1), 0.95)
+    race("1,000 rows, costs and `unsure`", rule, data.observations("plain", 1_000), 0.95)
+
+
 def routes(field: Field) -> None:
     results.heading("Other routes and protocols, on the plain model")
     forms = {
@@ -206,4 +236,10 @@ def routes(field: Field) -> None:
         results.alone(path, field.rate(("gnb", Request(path)), 4)(), "/s")
 
 
-SUITES = {"headline": headline, "footprint": footprint, "kinds": kinds, "routes": routes}
+SUITES = {
+    "headline": headline,
+    "footprint": footprint,
+    "kinds": kinds,
+    "extras": extras,
+    "routes": routes,
+}
