@@ -1,8 +1,10 @@
 """The manual keeps up with the product."""
 
 import json
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,7 @@ from gnb.api.application import PROTOCOLS
 from gnb.api.pages import routes as pages
 from gnb.cli import main
 from gnb.settings import Settings
-from tests.support import ROOT
+from tests.support import GNB, ROOT, environment, write_csv
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 MANUAL = "\n".join(PAGES.values())
@@ -77,3 +79,28 @@ def test_each_request_shown_gets_the_reply_shown(server, command, shown):
         return json.loads(text, parse_float=lambda number: f"{float(number):.8g}")
 
     assert rounded(reply) == rounded(shown)
+
+
+def test_the_way_from_a_rare_disease_to_a_gated_retraining(tmp_path):
+    variables = environment() | {"PATH": f"{Path(GNB).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(script):
+        command = ["bash", "-ec", f"exec 2>&1\n{script}"]
+        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+
+    def production():
+        return json.loads(run("gnb show screen --json").stdout)
+
+    page = PAGES[ROOT / "docs/decisions.md"]
+    for kind, block in re.findall(r"^```(sh|console)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        script, shown = block[2:].split("\n", 1) if kind == "console" else (block, "")
+        result = run(script)
+        assert result.returncode == 0 and shown in result.stdout, result.stdout
+    assert production()["version"] == 3 and production()["decision"]["min_recall"] == 0.9
+
+    # The same job fails on a year in which the marker says nothing.
+    header, *rows = (line.split(",") for line in (tmp_path / "2026.csv").read_text().split())
+    spoilt = [[age, rows[at - 1][1], status] for at, (age, _, status) in enumerate(rows)]
+    write_csv(tmp_path / "2026.csv", header, spoilt)
+    result = run(script)
+    assert result.returncode == 1 and "auc" in result.stdout and production()["version"] == 3

@@ -83,6 +83,9 @@ def test_the_metrics_are_of_the_rule_whether_trained_or_decided(registry, tmp_pa
     assert trained["confusion"] == decided["confusion"] == evaluated["confusion"]
     assert trained["recall"][0] > registry.json("show", "m@2")["metrics"]["held_out"]["recall"][0]
     assert trained["average_precision"] == pytest.approx(evaluated["average_precision"])
+    assert decided["average_precision"] == trained["average_precision"]
+    other = registry.json("decide", "m@2", "--positive", "good", "--threshold", "0.9")["metrics"]
+    assert other["held_out"]["average_precision"] > 0.9 > trained["average_precision"]
 
 
 def test_a_least_recall_is_what_fresh_rows_get_on_average(registry):

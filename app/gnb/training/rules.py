@@ -15,7 +15,7 @@ from gnb.errors import UserError, listing, suggestion
 from gnb.registry.held_out import HeldOut, OperatingPoints
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Metrics
-from gnb.training.assessment.scores import under_rule
+from gnb.training.assessment.scores import for_positive, under_rule
 
 _PREDICTION = ("cost", "threshold", "min_recall", "min_precision")
 _WAY_OUT = "Give another rule, or drop the one that it would keep with --no-rule."
@@ -92,6 +92,10 @@ def with_rule(draft: Draft, rule: Rule) -> Draft:
     model = replace(model, rule=None if rule == Rule() else rule)
     if metrics and not is_same:
         metrics = _remeasured(metrics, held_out, model)
+    # Binned probabilities rank a little worse, so they serve only when the class is another.
+    positive = model.positive(rule)
+    if metrics and held_out and positive != model.positive(artifact.model.rule):
+        metrics = replace(metrics, held_out=for_positive(metrics.held_out, held_out, positive))
     return dataclasses.replace(
         draft, artifact=replace(artifact, model=model, metrics=metrics, notes=notes)
     )

@@ -75,12 +75,15 @@ def under_rule(scores: Scores, held_out: HeldOut, model: Model) -> Scores:
     total = len(scores.confusion)  # an updated model may have more classes, at probability 0 here
     best = Decider(model.rule, model.classes).predict(held_out.probabilities)
     confusion = np.bincount(held_out.labels * total + best, held_out.rows, total * total)
-    scores = replace(scores, **_of_confusion(confusion.reshape(total, total).round().astype(int)))
-    if total > 2 or scores.auc is None:
+    return replace(scores, **_of_confusion(confusion.reshape(total, total).round().astype(int)))
+
+
+def for_positive(scores: Scores, held_out: HeldOut, positive: int) -> Scores:
+    """Return the scores with the average precision of this one of two classes."""
+    if len(scores.confusion) > 2 or scores.auc is None:
         return scores
-    every = np.repeat(np.arange(len(best)), held_out.rows.round().astype(int))
-    sought = model.positive(model.rule)
-    _, precision = _ranking(held_out.probabilities[:, every], held_out.labels[every], sought)
+    every = np.repeat(np.arange(len(held_out.labels)), held_out.rows.round().astype(int))
+    _, precision = _ranking(held_out.probabilities[:, every], held_out.labels[every], positive)
     return replace(scores, average_precision=precision)
 
 
