@@ -27,9 +27,14 @@ def likeliest(probabilities: Floats) -> Integers:
     return first
 
 
-def log_loss(probabilities: Floats, labels: Integers) -> float:
+def log_losses(probabilities: Floats, labels: Integers) -> Floats:
     given = probabilities[labels, np.arange(len(labels))]
-    return float(-np.log(np.maximum(given, SMALLEST_PROBABILITY)).mean())
+    losses: Floats = -np.log(np.maximum(given, SMALLEST_PROBABILITY))
+    return losses
+
+
+def log_loss(probabilities: Floats, labels: Integers) -> float:
+    return float(log_losses(probabilities, labels).mean())
 
 
 def plausible(share: float, rows: float) -> tuple[float, float]:

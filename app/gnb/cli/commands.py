@@ -46,7 +46,8 @@ def command(name: str, *parameters: Parameter) -> Callable[[Callable[..., None]]
 @command(
     "train",
     TABLE,
-    option("--target", "COLUMN", "The label: a name, a position from 1, or `last`.", required=True),
+    option("--target", "COLUMN", "The label: a name, a position from 1, or `last`."),
+    option("--like", "REFERENCE", "Take that version's name, target, options and rule."),
     option("--name", "NAME", "The model's name.  [default: the file's]"),
     DESCRIPTION,
     *RECIPE,
@@ -139,17 +140,32 @@ def predict(output: str | None = None, **flags: Any) -> None:
     note(summary.format(**done))
 
 
-@command("evaluate", REFERENCE, TABLE, TARGET, *READING, JSON)
+@command(
+    "evaluate",
+    REFERENCE,
+    TABLE,
+    TARGET,
+    option("--against", "REFERENCE", "Compare with this version on the same rows."),
+    option(
+        "--require",
+        "CONDITION",
+        "Fail unless this holds, as in 'auc>=0.8' or 'recall:yes>=0.9'. Repeat it for more.",
+        multiple=True,
+    ),
+    *READING,
+    JSON,
+)
 def evaluate(as_json: bool = False, **flags: Any) -> None:
     """Score a version on a labelled table."""
-    from gnb.cli.display import say_evaluation
+    from gnb.cli.evaluations import say_result
+    from gnb.sdk.evaluating import RequirementsNotMet
 
-    result = gnb.evaluate(**flags)
-    if as_json:
-        return say_json(result)
     name = "standard input" if flags["table"] == "-" else Path(flags["table"]).name
-    say(f"Metrics of {result['rows']:,} rows of {name}:")
-    return say_evaluation(result)
+    try:
+        say_result(gnb.evaluate(**flags), name, as_json=as_json)
+    except RequirementsNotMet as refusal:
+        say_result(refusal.result, name, as_json=as_json)
+        raise
 
 
 @command("list", JSON)
@@ -188,6 +204,9 @@ def report(**flags: Any) -> None:
     "promote",
     REFERENCE,
     option("--alias", "NAME", "The alias to move.  [default: production]"),
+    option("--check", "FILE", "Refuse a version that is clearly worse on this labelled file."),
+    TARGET,
+    *READING,
     FORCE,
 )
 def promote(reference: str, alias: str = "production", **flags: Any) -> None:

@@ -11,13 +11,13 @@ from gnb.registry import location, publishing, store
 from gnb.registry.publishing import Draft
 from gnb.registry.reference import check_name, name_from
 from gnb.registry.store import Version
-from gnb.sdk import keywords, sources
+from gnb.sdk import keywords, retraining, sources
 from gnb.sdk.caller import note, progress
 from gnb.sdk.evaluating import evaluation, labelled_rows
 from gnb.sdk.keywords import PathLike, public
 from gnb.sdk.model import Model, NotPromoted, Published
 from gnb.sdk.sources import Source
-from gnb.sdk.versions import Named, named_registry, to_change
+from gnb.sdk.versions import Named, named_registry, opened, own_registry, to_change
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
@@ -32,10 +32,11 @@ from gnb.training.data.loading import for_training
 @public
 def train(
     table: Any,
-    target: str,
+    target: str | None = None,
     *,
+    like: "Named | None" = None,
     name: str | None = None,
-    description: str = "",
+    description: str | None = None,
     promote: bool = False,
     force: bool = False,
     registry: PathLike | None = None,
@@ -48,29 +49,38 @@ def train(
     production, and a later one only with `promote`.
 
     `options` are the other flags of `gnb train`, as in `method="plain"`, `ignore=["id"]`,
-    `test_size=0.3` or `priors={"yes": 0.3, "no": 0.7}`.
+    `test_size=0.3` or `priors={"yes": 0.3, "no": 0.7}`. `like` names a version whose name, target,
+    options, description and rule hold wherever none is given now.
     """
     asked, keep, options = keywords.rule(options)
-    recipe, reading = keywords.recipe_and_reading(options | {"target": target})
-    source, root = sources.labelled(table), location.for_publishing(named_registry(registry))
+    source, options, template = sources.labelled(table), options | {"target": target}, None
+    if like is not None:
+        template, registry = opened(like, registry), own_registry(like, registry)
+        options = retraining.options_like(template, options, source)
+        name = template.name if name is None else name
+        description = template.artifact.description if description is None else description
+    if options["target"] is None:
+        raise UserError("Name the column of labels with --target, or take a version's with --like.")
+    recipe, reading = keywords.recipe_and_reading(options)
+    root = location.for_publishing(named_registry(registry))
     if isinstance(source, Frame):
         source = source.named(source.names)  # an array's first row cannot be a header
     chosen = _default_name(source) if name is None else check_name(name)
     current = store.production(root, chosen)
-    follows = current if keep else None
+    follows = (template or current) if keep else None
     rule = rules.combined(asked, follows.artifact.model.rule if follows else None)
-    class_order = current.artifact.model.classes if current else ()
-    wanted = [] if target.isdecimal() or target == "last" else [target]
+    earlier = current or template
+    class_order = earlier.artifact.model.classes if earlier else ()
+    wanted = [] if recipe.target.isdecimal() or recipe.target == "last" else [recipe.target]
     with ThreadPoolExecutor(1) as aside, open_table(source, wanted, reading) as read:
-        origin = aside.submit(_origin, source)  # hashing a large file takes seconds
+        origin = aside.submit(origin_of, source)  # hashing a large file takes seconds
         with for_training(read, recipe, progress, class_order) as data:
             if name is None and current:
                 _check_namesake(current, data)
-            rules.for_classes(
-                rule, data.unfitted.classes
-            )  # so that a slip is named before the work
-            draft = training.train(data, recipe, origin.result(), description, progress)
-    return publish(root, chosen, rules.with_rule(draft, rule), promote, force)
+            rules.for_classes(rule, data.unfitted.classes)  # to name a slip before the work
+            draft = training.train(data, recipe, origin.result(), description or "", progress)
+    draft = rules.with_rule(retraining.with_reading(draft, reading), rule)
+    return publish(root, chosen, draft, promote, force)
 
 
 @public
@@ -94,7 +104,7 @@ def update(
     version, reading = store.open_version(root, text), keywords.reading(options)
     source = sources.labelled(table)
     rule = rules.combined(asked, version.artifact.model.rule if keep else None)
-    origin = _origin(source)
+    origin = origin_of(source)
     if origin.checksum in updating.learned_checksums(version) and not force:
         raise UserError(
             f"{version} has already learned the rows of {origin.name}, and they would count twice. "
@@ -172,7 +182,7 @@ def _check_namesake(current: Version, data: Dataset) -> None:
         )
 
 
-def _origin(source: Source) -> Origin:
+def origin_of(source: Source) -> Origin:
     if isinstance(source, Frame):
         return Origin("a table in memory", source.checksum())
     if isinstance(source, Piped):

@@ -16,6 +16,7 @@ from gnb.registry import location, store
 from gnb.registry.catalog import Catalog
 from gnb.registry.descriptions import describe
 from gnb.registry.reference import PRODUCTION, Reference
+from gnb.sdk import keywords
 from gnb.sdk.caller import worded
 from gnb.sdk.keywords import PathLike, path, public
 
@@ -67,16 +68,31 @@ def promote(
     reference: Named,
     *,
     alias: str = PRODUCTION,
+    check: Any = None,
+    target: str | None = None,
     force: bool = False,
     registry: PathLike | None = None,
+    **options: Any,
 ) -> int:
     """Point an alias at a version, and return its number.
 
-    Without `force`, a version that would break the clients of the one it replaces is refused.
+    Without `force`, a version that would break the clients of the one it replaces is refused,
+    as is one that is clearly worse on the labelled table `check`. `target` and `options` say how
+    to read that, as in `gnb.evaluate`.
     """
     from gnb.registry import publishing
 
-    return publishing.promote(*to_change(reference, registry), alias, force=force)
+    root, text = to_change(reference, registry)
+    reading = keywords.reading(options)
+    if check is None and (target or options):
+        raise UserError("--target and the options for reading a file need --check. Add it.")
+    if check is not None and not force:
+        from gnb.sdk.checking import check_promotion
+
+        version = store.open_version(root, text)
+        check_promotion(root, version, alias, check, target, reading)
+        text = str(version)  # an alias may have moved meanwhile
+    return publishing.promote(root, text, alias, force=force)
 
 
 @public
@@ -118,9 +134,15 @@ def opened(reference: Named, registry: PathLike | None) -> store.Version:
 
 def to_change(reference: Named, registry: PathLike | None) -> tuple[Path, str]:
     """Return the registry that a change is meant for, and the reference as text."""
-    if not isinstance(reference, str) and _model(reference).registry != location.PACKAGED:
-        registry = registry or reference.registry
-    return location.for_changing(named_registry(registry)), str(reference)
+    named = named_registry(own_registry(reference, registry))
+    return location.for_changing(named), str(reference)
+
+
+def own_registry(reference: Named, registry: PathLike | None) -> PathLike | None:
+    """A model stands for its registry too, unless another is named."""
+    if isinstance(reference, str) or _model(reference).registry == location.PACKAGED:
+        return registry
+    return registry or reference.registry
 
 
 def _model(reference: object) -> "Model":

@@ -15,7 +15,20 @@ _COMMANDS = (
 )
 _KEYWORDS = {
     **dict.fromkeys(
-        ["alias", "description", "file", "name", "output", "reference", "registry"], str
+        [
+            "against",
+            "alias",
+            "check",
+            "description",
+            "file",
+            "like",
+            "name",
+            "require",
+            "output",
+            "reference",
+            "registry",
+        ],
+        str,
     ),
     **dict.fromkeys(["force", "promote", "rule", "trust"], bool),
     **get_type_hints(ReadOptions),

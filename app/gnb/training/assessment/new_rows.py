@@ -1,44 +1,67 @@
 """How a published version does on labelled rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gnb.bayes.categories import Recoding
-from gnb.bayes.scoring import row_ranges
+from gnb.bayes.feature import Floats, Integers, Label
+from gnb.bayes.inputs import Input
+from gnb.bayes.scoring import Scorer, row_ranges
 from gnb.errors import listing
 from gnb.registry.records import Scores
 from gnb.registry.store import Version
 from gnb.training.assessment.scores import Tally
 from gnb.training.data.dataset import Dataset
+from gnb.training.data.labels import word_of
+
+
+class Predictor:
+    """Predicts a table's rows, which may have more categories and classes than the model."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        class_total: int,
+        *,
+        inputs: Sequence[Input] = (),
+        positions: Integers | None = None,
+    ) -> None:
+        """`inputs` are the table's, and `positions` say where it has the model's classes."""
+        self._scorer, self._class_total = scorer, class_total
+        self._positions = np.arange(len(scorer.model.classes)) if positions is None else positions
+        self._as_before = {
+            row: Recoding(now.categories, before.codes())
+            for row, (before, now) in enumerate(zip(scorer.model.inputs, inputs, strict=False))
+            if before.categories and now.categories
+        }
+
+    def __call__(self, values: Floats) -> tuple[Floats, Integers]:
+        """Return the probabilities and predictions. It recodes `values` in place."""
+        for row, recode in self._as_before.items():
+            values[row] = recode(values[row])
+        prediction = self._scorer.predict(values)
+        probabilities = np.zeros((self._class_total, values.shape[1]))
+        probabilities[self._positions] = prediction.probabilities
+        return probabilities, self._positions[prediction.best]
 
 
 def evaluate(version: Version, data: Dataset) -> Scores:
     """Score a version. The lists follow the data's classes, of which it may not know all."""
-    old, new = version.artifact.model, data.unfitted
-    as_before = {
-        row: Recoding(now.categories, before.codes())
-        for row, (before, now) in enumerate(zip(old.inputs, new.inputs, strict=True))
-        if before.categories and now.categories
-    }
-    tally = Tally(len(new.classes), old.positive(old.rule))
+    model, total = version.artifact.model, len(data.unfitted.classes)
+    predict = Predictor(version.scorer, total, inputs=data.unfitted.inputs)
+    tally = Tally(total, model.positive(model.rule))
     for rows in data.batches():
-        values, labels = rows.values, rows.labels
-        for row, recode in as_before.items():
-            values[row] = recode(values[row])
-        for part in row_ranges(new, len(labels)):
-            probabilities = np.zeros((len(new.classes), len(labels[part])))
-            prediction = version.scorer.predict(values[:, part])
-            probabilities[: len(old.classes)] = prediction.probabilities
-            tally.add(probabilities, labels[part], prediction.best)
+        for part in row_ranges(data.unfitted, rows.size):
+            probabilities, best = predict(rows.values[:, part])
+            tally.add(probabilities, rows.labels[part], best)
     return tally.scores()
 
 
-def strangers(version: Version, data: Dataset) -> list[str]:
-    """Return a note on the labels that the version does not know, if there are any."""
-    unknown = [
-        label for label in data.unfitted.classes if label not in version.artifact.model.classes
-    ]
-    return (
-        [f"{version} has no class {listing(unknown)}, so it gets those rows wrong."]
-        if unknown
-        else []
-    )
+def strangers(version: Version, classes: Sequence[Label], scores: Scores) -> list[str]:
+    """Return a note on the rows' labels that the version does not know, if there are any."""
+    known = set(map(word_of, version.artifact.model.classes))
+    rows = zip(classes, map(sum, scores.confusion), strict=True)
+    unknown = [label for label, count in rows if count and word_of(label) not in known]
+    note = f"{version} has no class {listing(unknown)}, so it gets those rows wrong."
+    return [note] if unknown else []

@@ -1,17 +1,28 @@
 """How good a set of probabilities is."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes.decision import Decider
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.feature import Flags, Floats, Integers, Label
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import likeliest, log_loss
+from gnb.bayes.words import class_keys
 from gnb.registry.held_out import HeldOut
 from gnb.registry.records import CalibrationBin, Scores
 
+OVERALL = (
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "average_precision",
+    "log_loss",
+    "calibration_error",
+)
+OF_EACH_CLASS = ("recall", "precision")
 CALIBRATION_BINS = 10
 MAX_RANKED_PROBABILITIES = 10_000_000
 
@@ -33,7 +44,7 @@ class Tally:
         """`best` is each row's prediction, where a rule may make that other than the likeliest."""
         top, confidence = likeliest(probabilities), probabilities.max(axis=0)
         np.add.at(self._confusion, (labels, top if best is None else best), 1)
-        which = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        which = calibration_bins(confidence)
         self._bins += [
             np.bincount(which, w, CALIBRATION_BINS) for w in (None, confidence, top == labels)
         ]
@@ -70,6 +81,19 @@ class Tally:
         )
 
 
+def calibration_bins(confidence: Floats) -> Integers:
+    return np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
+
+
+def by_name(scores: Scores, classes: Sequence[Label]) -> dict[str, float | None]:
+    """Return every single figure, those of a class named as in `recall:yes`."""
+    return {name: getattr(scores, name) for name in OVERALL} | {
+        f"{name}:{key}": getattr(scores, name)[at]
+        for at, key in enumerate(class_keys(classes))
+        for name in OF_EACH_CLASS
+    }
+
+
 def under_rule(scores: Scores, held_out: HeldOut, model: Model) -> Scores:
     """Return the scores of the same probabilities under the model's rule."""
     total = len(scores.confusion)  # an updated model may have more classes, at probability 0 here
@@ -104,15 +128,20 @@ def _ranking(
 ) -> tuple[float | None, float | None]:
     """Return ROC AUC and average precision: of one of two classes, or the mean of all."""
     counts = np.bincount(labels, minlength=len(probabilities))
-    present = np.flatnonzero(counts)
-    if len(present) < 2:
+    if np.count_nonzero(counts) < 2:
         return None, None
-    rarer = len(counts) - 1 - int(counts[::-1].argmin())
-    sought = [rarer if positive is None else positive] if len(counts) == 2 else present
+    sought = sought_classes(counts, positive)
     auc, precision = np.mean(
         [_one_against_rest(probabilities[at], labels == at) for at in sought], 0
     )
     return float(auc), float(precision)
+
+
+def sought_classes(counts: Integers, positive: int | None) -> list[int]:
+    """Return the classes that are each ranked against the rest, given the rows of all."""
+    if len(counts) > 2:
+        return [int(at) for at in np.flatnonzero(counts)]
+    return [len(counts) - 1 - int(counts[::-1].argmin()) if positive is None else positive]
 
 
 def _one_against_rest(scores: Floats, is_positive: Flags) -> tuple[float, float]:

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnb.bayes.feature import Integers, Label
+from gnb.bayes.feature import Floats, Integers, Label
 from gnb.bayes.model import Model
 from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing
-from gnb.tables.table import Table
+from gnb.tables.observations import Observations
+from gnb.tables.table import Batch, Table
 from gnb.training.data import columns, decisions, labels, planning, splitting
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.decisions import Decision, Seen
@@ -20,11 +21,15 @@ from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
 from gnb.training.data.spool import Spool
-from gnb.training.data.survey import Progress, Survey
+from gnb.training.data.survey import Progress, Reader, Survey
 from gnb.training.data.vocabulary import Vocabulary, alike
 from gnb.training.recipe import Recipe
 
 _NO_LABEL = MISSING | {"."}
+
+
+class NoLabels(BadTable):
+    """The column of labels is empty."""
 
 
 @contextmanager
@@ -64,27 +69,50 @@ def for_training(
 
 
 @contextmanager
-def for_model(table: Table, model: Model, target: str, progress: Progress) -> Iterator[Dataset]:
-    """Read more rows for a model: its features, with any new classes and categories added."""
+def for_model(
+    table: Table, model: Model, target: str, progress: Progress, beside: Model | None = None
+) -> Iterator[Dataset]:
+    """Read more rows for a model: its features, with any new classes and categories added.
+
+    The rows also hold the features of a model `beside` it, as that one reads them.
+    """
     spellings = Vocabulary([*_NO_LABEL, *model.missing], map(labels.word_of, model.classes))
     planned = planning.by_model(table, model)
     survey = Survey(table, table.find(target), spellings, planned, model.missing)
-    if survey.target in (column.position for column in planned):
+    used = [column.position for column in planned]
+    if beside:
+        observations = Observations(table, beside)
+        survey.readers["beside"] = reader(observations)
+        used += observations.columns
+    if survey.target in used:
         raise BadTable(f"{target!r} is one of the model's features, not its label. Check --target.")
-    with _surveyed(survey, 0, progress) as spool:
+    with _surveyed(survey, 0, progress, len(used) - len(planned)) as spool:
         rows, numbers = _classes(survey, model.classes)
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
         yield _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
 
 
+def reader(observations: Observations) -> Reader:
+    """Return what reads a model's features from batches that somebody else takes from the table."""
+    pairs = zip(observations.columns, observations.model.inputs, strict=True)
+    numeric = [at for at, feature in pairs if feature.is_number]
+
+    def read(batch: Batch) -> Floats:
+        observations.table.notation.settle([batch.columns[at] for at in numeric])
+        return observations.values(batch)
+
+    return read
+
+
 @contextmanager
-def _surveyed(survey: Survey, seed: int, progress: Progress) -> Iterator[Spool]:
-    with closing(Spool(len(survey.columns), seed)) as spool:
+def _surveyed(survey: Survey, seed: int, progress: Progress, further: int = 0) -> Iterator[Spool]:
+    """`further` counts the values of a row that are not the survey's own columns."""
+    with closing(Spool(len(survey.columns) + further, seed)) as spool:
         survey.run(spool, progress)
         if not spool.size and len(survey.labels) <= MAX_CLASSES:
             target = survey.table.names[survey.target]
-            raise BadTable(
+            raise NoLabels(
                 f"{survey.table.source} has no rows with a label in {target!r}. Add some."
             )
         yield spool

@@ -1,0 +1,145 @@
+"""Two versions on the same rows: the predictions that change, and each metric's difference."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from gnb.bayes.feature import Floats, Integers, Label
+from gnb.bayes.probabilities import log_losses
+from gnb.bayes.scoring import Scorer, row_ranges
+from gnb.bayes.words import class_keys
+from gnb.tables.observations import Observations
+from gnb.tables.table import Table
+from gnb.training.assessment import intervals
+from gnb.training.assessment.intervals import Difference, Outcomes
+from gnb.training.assessment.new_rows import Predictor
+from gnb.training.assessment.scores import Tally, by_name, sought_classes
+from gnb.training.data import labels as labelling
+from gnb.training.data.dataset import Dataset
+from gnb.training.data.loading import reader
+from gnb.training.data.survey import Progress
+from gnb.training.data.totals import without_totals
+
+MIN_RANKED_ROWS = 5  # of a class, for an interval of AUC
+
+
+def merged(classes: Sequence[Label], others: Sequence[Label]) -> tuple[list[Label], Integers]:
+    """Return the classes and then any further ones of `others`, and where each of those is."""
+    words, theirs = (list(map(labelling.word_of, each)) for each in (classes, others))
+    named = labelling.classes_of(dict.fromkeys(theirs, 1), classes)
+    further = [at for at, word in enumerate(theirs) if named[word] not in words]
+    positions = {word: at for at, word in enumerate([*words, *(theirs[at] for at in further)])}
+    found = [positions[word if word in positions else named[word]] for word in theirs]
+    return [*classes, *(others[at] for at in further)], np.array(found)
+
+
+def changes(table: Table, ours: Scorer, theirs: Scorer, progress: Progress) -> dict[str, Any]:
+    """Count every row, labelled or not, whose prediction goes from their class to our other one."""
+    classes, positions = merged(ours.model.classes, theirs.model.classes)
+    read_ours, read_theirs = (reader(Observations(table, each.model)) for each in (ours, theirs))
+    larger = max(ours.model, theirs.model, key=lambda model: len(model.classes))
+    counts = np.zeros((len(classes), len(classes)), dtype=int)
+    for batch in without_totals(table):
+        new, old = read_ours(batch), read_theirs(batch)
+        for part in row_ranges(larger, len(batch.rows)):
+            before = positions[theirs.predict(old[:, part]).best]
+            np.add.at(counts, (before, ours.predict(new[:, part]).best), 1)
+        progress(f"Compared {counts.sum():,} rows")
+    moves = [
+        {"from": classes[before], "to": classes[after], "rows": int(counts[before, after])}
+        for before, after in np.argwhere(counts).tolist()
+        if before != after
+    ]
+    return {
+        "rows": int(counts.sum()),
+        "changed": int(counts.sum() - counts.trace()),
+        "moves": sorted(moves, key=lambda move: move["rows"], reverse=True),
+    }
+
+
+class Paired:
+    """Both versions' scores on labelled rows, which hold the second one's inputs as `beside`."""
+
+    def __init__(self, ours: Scorer, theirs: Scorer, data: Dataset) -> None:
+        self.classes, self.their_positions = merged(data.unfitted.classes, theirs.model.classes)
+        total = len(self.classes)
+        self._positive = ours.model.positive(ours.model.rule)
+        self._tallies = Tally(total, self._positive), Tally(total, self._positive)
+        self._loss_squares = 0.0
+        counts = Counter[int]()
+        predict_ours = Predictor(ours, total, inputs=data.unfitted.inputs)
+        predict_theirs = Predictor(theirs, total, positions=self.their_positions)
+        larger = max(data.unfitted, theirs.model, key=lambda model: len(model.classes))
+        for rows in data.batches():
+            assert rows.beside is not None
+            for part in row_ranges(larger, rows.size):
+                new, old = predict_ours(rows.values[:, part]), predict_theirs(rows.beside[:, part])
+                counts.update(self._add(rows.labels[part], new, old))
+        combinations = np.unravel_index(list(counts), (total,) * 3)
+        self._outcomes = Outcomes._make([*combinations, np.array(list(counts.values()))])
+        self.ours, self.theirs = (tally.scores() for tally in self._tallies)
+        self.rows = data.size
+
+    def _add(self, labels: Integers, *answers: tuple[Floats, Integers]) -> dict[int, int]:
+        """Tally some rows, and return how many have each label and pair of predictions."""
+        for tally, (probabilities, best) in zip(self._tallies, answers, strict=True):
+            tally.add(probabilities, labels, best)
+        new, old = (log_losses(probabilities, labels) for probabilities, _ in answers)
+        self._loss_squares += float(np.square(new - old).sum())
+        shape = (len(self.classes),) * 3
+        flat = np.ravel_multi_index((labels, *(best for _, best in answers)), shape)
+        return dict(zip(*(each.tolist() for each in np.unique_counts(flat)), strict=True))
+
+    def differences(self) -> dict[str, dict[str, float | None]]:
+        """Return each metric that both have, by its name. Too few rows leave it no interval."""
+        ours, theirs = (by_name(each, self.classes) for each in (self.ours, self.theirs))
+        variances = dict([*self._of_predictions(), *self._of_probabilities()])
+        found: dict[str, dict[str, float | None]] = {}
+        for name, figure in ours.items():
+            if figure is not None and (other := theirs[name]) is not None:
+                found[name] = {"difference": figure - other, "low": None, "high": None}
+                if name in variances:
+                    found[name] |= Difference.of(figure - other, variances[name])._asdict()
+        return found
+
+    def log_loss(self) -> Difference:
+        return Difference.of(self.ours.log_loss - self.theirs.log_loss, self._log_loss_variance())
+
+    def cost(self, costs: Floats) -> tuple[float, Difference]:
+        """Given the cost of missing each class, return their mean cost and how ours differs."""
+        labels, ours, theirs, rows = self._outcomes
+        new, old = (costs[labels] * (each != labels) for each in (ours, theirs))
+        mean = float(rows @ (new - old)) / self.rows
+        variance = float(rows @ np.square(new - old - mean)) / self.rows**2
+        return float(rows @ old) / self.rows, Difference.of(mean, variance)
+
+    def _log_loss_variance(self) -> float:
+        mean = self.ours.log_loss - self.theirs.log_loss
+        return (self._loss_squares / self.rows - mean**2) / max(self.rows - 1, 1)
+
+    def _of_predictions(self) -> Iterator[tuple[str, float]]:
+        outcomes, total = self._outcomes, len(self.classes)
+        together, present = np.zeros_like(outcomes.labels), np.unique(outcomes.labels)
+        recalls = outcomes.share_variances(outcomes.labels, outcomes.labels, total)
+        precisions = outcomes.share_variances(outcomes.ours, outcomes.theirs, total)
+        yield "accuracy", outcomes.share_variances(together, together, 1)[0]
+        yield "balanced_accuracy", recalls[present].sum() / len(present) ** 2
+        for at, key in enumerate(class_keys(self.classes)):
+            yield f"recall:{key}", recalls[at]
+            yield f"precision:{key}", precisions[at]
+
+    def _of_probabilities(self) -> Iterator[tuple[str, float]]:
+        """The tallies have the same size and seed, so of a huge table they keep the same rows."""
+        yield "log_loss", self._log_loss_variance()
+        (new, labels, _), (old, _, _) = (tally.held_out() for tally in self._tallies)
+        first, second = (intervals.calibration_influence(each, labels) for each in (new, old))
+        yield "calibration_error", np.square(first - second).sum() * len(labels) / self.rows
+        counts = np.bincount(labels, minlength=len(self.classes))
+        if np.sort(counts)[-2] >= MIN_RANKED_ROWS:
+            sought = sought_classes(counts, self._positive)
+            first, second = (intervals.ranking_influence(p, labels, sought) for p in (new, old))
+            yield from zip(
+                ("auc", "average_precision"), np.square(first - second).sum(axis=1), strict=True
+            )
