@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnb.bayes.feature import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.gaussian import Gaussian
@@ -29,6 +30,23 @@ class Subject:
         self.ranked = sorted(self.model.features, key=self._usefulness, reverse=True)
         self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
+
+    @property
+    def costs(self) -> Floats:
+        """Return the (classes, 1) costs of a miss that the rule amounts to."""
+        rule = self.model.rule
+        if rule and rule.threshold:
+            is_positive = np.arange(2)[:, None] == self.model.positive(rule)
+            return np.where(is_positive, 1 - rule.threshold, rule.threshold)
+        return self.version.scorer.decider.costs
+
+    @property
+    def threshold(self) -> float:
+        """Return the threshold that the rule of a model of two classes amounts to."""
+        rule, costs = self.model.rule, self.costs
+        if rule and rule.threshold:
+            return rule.threshold
+        return float(costs[1 - self.model.positive(rule), 0] / costs.sum())
 
     def colour(self, name: str) -> str:
         """Metrics may name a class that the model does not have."""

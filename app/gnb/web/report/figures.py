@@ -23,6 +23,14 @@ def plain(text: str) -> str:
     return html.escape(short, quote=False)
 
 
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
+
+
+def whole(number: float) -> str:
+    return f"{number:z,.0f}"
+
+
 def axis(title: str, **more: Any) -> Axis:
     return {"title": {"text": title, "standoff": 6, "font": {"size": 12}}, **more}
 

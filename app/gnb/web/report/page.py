@@ -9,7 +9,7 @@ import orjson
 from gnb.registry import findings
 from gnb.registry.store import Version
 from gnb.web import assets
-from gnb.web.report import figures, pair_charts, quality_charts, sections
+from gnb.web.report import figures, pair_charts, quality_charts, sections, threshold_charts
 from gnb.web.report.context import Subject
 
 _templates = jinja2.Environment(
@@ -21,12 +21,20 @@ _templates = jinja2.Environment(
 )
 _templates.globals |= {
     module.__name__.rpartition(".")[2]: module
-    for module in (assets, figures, findings, pair_charts, quality_charts, sections)
+    for module in (
+        assets,
+        figures,
+        findings,
+        pair_charts,
+        quality_charts,
+        sections,
+        threshold_charts,
+    )
 }
 _templates.filters |= {
     "json": lambda figure: orjson.dumps(figure, option=orjson.OPT_SERIALIZE_NUMPY).decode(),
-    "percent": lambda share: "–" if share is None else f"{share:.1%}",
-    "whole": "{:,.0f}".format,
+    "percent": figures.percent,
+    "whole": figures.whole,
 }
 
 # Each busy thread takes its turn at the interpreter, so several at once would starve predictions.

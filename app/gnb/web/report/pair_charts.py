@@ -106,6 +106,7 @@ def _middles(edges: list[float]) -> Floats:
 def decision_regions(subject: Subject, plane: Plane) -> Figure:
     x, y = np.linspace(*plane.x_span, GRID_SIDE), np.linspace(*plane.y_span, GRID_SIDE)
     scores = _scores(subject, plane, np.reshape(np.meshgrid(x, y), (2, -1)))
+    scores += np.log(subject.costs)
     second, best = np.sort(scores, axis=0)[-2:]
     traces = []
     for each in subject.drawn:

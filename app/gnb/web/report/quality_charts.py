@@ -17,7 +17,7 @@ def calibration(metrics: Metrics) -> Figure:
     low = min(0.48, *(curve["x"][0] - 0.04 for curve in curves))
     return figure(
         [line([0, 1], [0, 1], GREY, 1, "dash") | {"name": "perfect"}, *curves],
-        axis("probability given to the prediction", range=[low, 1.03], tickformat=".0%"),
+        axis("probability given to the likeliest class", range=[low, 1.03], tickformat=".0%"),
         axis("share that was right", range=[-0.05, 1.08], tickformat=".0%"),
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},

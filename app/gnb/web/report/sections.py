@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnb.bayes.decision import Rule
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Counts
@@ -75,6 +76,27 @@ def largest_classes(metrics: Metrics) -> dict[int, str]:
     totals = np.sum(metrics.held_out.confusion, axis=1)
     shown = np.argsort(-totals, kind="stable")[:MAX_CLASSES].tolist()
     return {at: metrics.classes[at] for at in sorted(shown)}
+
+
+def rule_in_words(subject: Subject) -> Iterator[str]:
+    rule = subject.model.rule or Rule()
+    positive = f"“{subject.names[subject.model.positive(rule)]}”"
+    if rule.threshold:
+        yield f"It predicts {positive} from a probability of {rule.threshold:.8g} up."
+        targets = {"recall": rule.min_recall, "precision": rule.min_precision}
+        if met := [f"a {name} of at least {least:g}" for name, least in targets.items() if least]:
+            yield f"That threshold was chosen for {' and '.join(met)}."
+    elif rule.cost:
+        costs = listing(f"“{name}” costs {cost:g}" for name, cost in rule.cost.items())
+        others = "; any other class costs 1" * (len(rule.cost) < len(subject.names))
+        yield "It predicts the class with the greatest probability times the cost of missing it."
+        yield f"Missing {costs}{others}."
+        if len(subject.names) == 2:
+            yield f"That is a threshold of {subject.threshold:.3g} for {positive}."
+    else:
+        yield "It predicts the likeliest class."
+    if rule.unsure_below:
+        yield f"A row is unsure if no class reaches a probability of {rule.unsure_below:g}."
 
 
 def pair_plots(subject: Subject) -> dict[str, Figure | None]:
