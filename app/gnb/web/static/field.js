@@ -2,6 +2,7 @@
 import { get } from "./api.js";
 import { drawBells, drawCategories, drawCount } from "./charts.js";
 import { element, factor, isClear, say, span, swatch } from "./dom.js";
+import { hasWeight } from "./model.js";
 
 const CHARTS = { gaussian: drawBells, categorical: drawCategories, count: drawCount };
 let made = 0;
@@ -109,9 +110,10 @@ export class Field {
     }
   }
 
-  #idleBecause({ missing, value, weight }) {
-    if (missing) return value === null ? "Left out of the answer" : `${value} means not measured`;
-    return weight === 0 ? "The model gives it no weight" : "Favours neither side";
+  #idleBecause({ missing, value, missingness }) {
+    if (missing && value !== null) return `${value} means not measured`;
+    if (missing) return missingness ? "The gap favours neither side" : "Left out of the answer";
+    return hasWeight(this.feature) ? "Favours neither side" : "The model gives it no weight";
   }
 
   #layOut() {

@@ -9,10 +9,14 @@ export async function loadModel(reference) {
   const path = `model/${about.model}@${about.version}`;
   const params = await get(`${path}/params`);
   const style = getComputedStyle(document.documentElement);
+  const rule = params.decision ?? {};
+  const costs = new Map(Object.entries(rule.cost ?? {}));
   const classes = about.classes.map((label, at) => ({
     at,
     name: String(label),
     prior: params.class_prior[at],
+    cost: costs.get(String(label)) ?? 1,
+    threshold: label === rule.positive ? rule.threshold : null,
     colour: style.getPropertyValue(`--class-${at % COLOURS}`),
   }));
   const byName = new Map(classes.map((each) => [each.name, each]));
@@ -20,6 +24,7 @@ export async function loadModel(reference) {
     about,
     path,
     classes,
+    rule,
     features: joinedFeatures(about, params),
     classOf: (label) => byName.get(String(label)),
   };
@@ -36,6 +41,9 @@ function joinedFeatures(about, params) {
     return { ...feature, bells };
   });
 }
+
+/** Whether a feature's value counts at all: it may have no weight alone, and some in the joint bell. */
+export const hasWeight = ({ weight, jointWeight }) => weight > 0 || jointWeight > 0;
 
 /** Colours repeat when there are many classes. Then only those that lead are drawn. */
 export function drawnClasses(model, explanation) {

@@ -68,7 +68,8 @@ function showPickers({ name, versions, aliases }, version) {
 
 function describe({ about: { description, metrics, model: name, version }, path }) {
   const right = metrics?.inherited_from ? `Version ${metrics.inherited_from} was right` : "Right";
-  const accuracy = metrics ? `${right} on ${percent(metrics.held_out.accuracy)} of unseen rows.` : "";
+  const rows = `unseen rows${metrics?.without_rule ? ", without its rule" : ""}`;
+  const accuracy = metrics ? `${right} on ${percent(metrics.held_out.accuracy)} of ${rows}.` : "";
   say($("about"), `${description} ${accuracy}`.trim());
   $("report").href = `${path}/report`;
   document.title = `${name}@${version} · gnb-service playground`;

@@ -3,48 +3,75 @@ import { $, element, short, span, swatch } from "./dom.js";
 
 const MAX_CLASSES = 5;
 
-export function showSteps(model, { prior, baseline, features, scores, probabilities }) {
-  const classes = model.classes
-    .toSorted((a, b) => scores[b.name] - scores[a.name])
-    .slice(0, MAX_CLASSES)
-    .sort((a, b) => a.at - b.at);
+export function showSteps(model, explanation) {
+  const { prior, baseline, features, scores, probabilities } = explanation;
+  const best = model.classOf(explanation.prediction);
+  const claim = ({ name, cost }) => scores[name] + Math.log(cost); // only to choose the columns
+  const ranked = model.classes.toSorted((a, b) => claim(b) - claim(a));
+  const classes = ranked.slice(0, MAX_CLASSES).sort((a, b) => a.at - b.at);
   const row = (heading, terms, working = () => "") =>
     element(
       "tr",
       {},
       element("th", { scope: "row" }, heading),
       ...classes.map(({ name }) =>
-        element("td", {}, short(terms[name]), span("note", working(name))),
+        element("td", {}, cell(terms[name]), span("note", working(name))),
       ),
     );
-  const head = ["Term", ...classes.map((each) => swatch(each))].map((cell) =>
-    element("th", { scope: "col" }, cell),
+  const head = ["Term", ...classes.map((each) => swatch(each))].map((title) =>
+    element("th", { scope: "col" }, title),
   );
   const body = [
     row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
-    ...features.flatMap((facts, at) => terms(facts, model.features[at]).map((t) => row(...t))),
+    ...features.flatMap((facts, at) => terms(facts, model.features[at], model).map((t) => row(...t))),
+  ];
+  const foot = [
     row("Score", scores),
     row("Probability", probabilities),
+    ...ruleSteps(model, probabilities, best).map((step) => row(...step)),
   ];
   const table = element(
     "table",
     {},
     element("thead", {}, element("tr", {}, ...head)),
     element("tbody", {}, ...body),
+    element("tfoot", {}, ...foot),
   );
   $("steps").replaceChildren(table);
 }
 
+const cell = (value) => (typeof value === "number" ? short(value) : value);
+
+/** Return the rows that lead from the probabilities to the server's prediction, under a rule. */
+function ruleSteps({ rule, classes }, probabilities, best) {
+  const byClass = (of) => Object.fromEntries(classes.map((each) => [each.name, of(each)]));
+  const prediction = ["Prediction", byClass((each) => (each === best ? "✓" : ""))];
+  if (rule.threshold)
+    return [["Threshold", byClass(({ threshold }) => String(threshold ?? ""))], prediction];
+  if (!rule.cost) return [];
+  return [
+    ["Cost of a miss", byClass(({ cost }) => cost)],
+    ["Probability × cost", byClass(({ name, cost }) => probabilities[name] * cost)],
+    prediction,
+  ];
+}
+
 /** Return a row's heading, figures and working for each part of one feature's contributions. */
-function terms(facts, { missingness, jointWeight }) {
+function terms(facts, { missingness, jointWeight }, { classOf }) {
   const alone = Object.entries(facts.contributions).map(([name, whole]) => [
     name,
-    whole - (facts.joint?.[name] ?? 0) - (facts.missingness?.[name] ?? 0),
+    // Rounded, or a term of 0 would show as what the subtraction leaves, such as 2.78e-17.
+    Number((whole - (facts.joint?.[name] ?? 0) - (facts.missingness?.[name] ?? 0)).toFixed(12)),
   ]);
   const rows = [[heading(facts), Object.fromEntries(alone), (name) => likelihood(facts, name)]];
   if (facts.missingness) {
     const state = facts.missing ? "is not measured" : "is measured";
-    rows.push([`That ${facts.name} ${state}, weight ${short(missingness.weight)}`, facts.missingness]);
+    const frequency = (name) => {
+      const rate = missingness.rates[classOf(name).at];
+      return `frequency ${short(facts.missing ? rate : 1 - rate)}`;
+    };
+    const title = `That ${facts.name} ${state}, weight ${short(missingness.weight)}`;
+    rows.push([title, facts.missingness, frequency]);
   }
   if (facts.joint && (!facts.missing || facts.scored_value !== undefined)) {
     rows.push([`${facts.name} together with the others, weight ${short(jointWeight)}`, facts.joint]);

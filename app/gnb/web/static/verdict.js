@@ -1,5 +1,7 @@
 // The answer and its reasons: the probabilities, and each feature's push for and against.
 import { $, coloured, element, factor, isClear, percent, say, span, swatch } from "./dom.js";
+import { hasWeight } from "./model.js";
+import { exactPercent, ruleInWords } from "./rule.js";
 
 const MAX_CLASSES = 7;
 const MAX_PUSHES = 8;
@@ -16,8 +18,12 @@ export function showVerdict(model, explanation) {
   coloured($("verdict"), best.colour);
   say($("prediction"), best.name);
   say($("confidence"), percent(explanation.probabilities[best.name]));
-  say($("outlier"), explanation.outlier ? outlierWarning(explanation.features) : "");
-  showProbabilities(model, explanation.probabilities);
+  say($("outlier"), explanation.outlier ? outlierWarning(model, explanation) : "");
+  say($("unsure"), explanation.unsure ? unsureWarning(model.rule) : "");
+  say($("overruled"), overruled(explanation, best));
+  say($("rule"), ruleInWords(model));
+  say($("balance"), balance(explanation, best, second));
+  showProbabilities(model, explanation.probabilities, best);
   $("because").textContent = because(explanation, best, second);
   $("sides").replaceChildren(
     swatch(second, `← for ${second.name}`),
@@ -27,10 +33,33 @@ export function showVerdict(model, explanation) {
   showPushes(explanation, best, second);
 }
 
-function outlierWarning(features) {
-  if (features.every((each) => each.missing)) return "Outlier: nothing was measured.";
-  const culprits = features.filter((each) => each.outlier).map((each) => each.name);
-  return `Outlier: far from every class${culprits.length ? ` in ${names(culprits)}` : ""}. Do not trust this answer.`;
+const unsureWarning = (rule) => `Unsure: no class reaches ${exactPercent(rule.unsure_below)}.`;
+
+function overruled({ probabilities }, best) {
+  const [name, share] = Object.entries(probabilities).reduce((a, b) => (b[1] > a[1] ? b : a));
+  if (share <= probabilities[best.name]) return "";
+  return `Chosen by the rule. The likeliest class is ${name}, at ${percent(share)}.`;
+}
+
+/** Under a rule, the bars together may speak against the prediction. */
+function balance({ probabilities, scores }, best, second) {
+  if (probabilities[second.name] <= probabilities[best.name]) return "";
+  const lead = factor(scores[second.name] - scores[best.name]);
+  return `Together these give ${lead} for ${second.name}, which is less than the rule asks of it.`;
+}
+
+function outlierWarning(model, { features }) {
+  const measured = model.features.filter((_, at) => !features[at].missing);
+  const culprits = model.features.filter((_, at) => features[at].outlier);
+  const where = culprits.length ? ` in ${names(culprits.map((each) => each.name))}` : "";
+  if (!culprits.length && !measured.length) return "Outlier: nothing was measured.";
+  if (!culprits.length && !measured.some(hasWeight))
+    return "Outlier: nothing that the model gives weight to was measured.";
+  const advice =
+    culprits.length && !culprits.some(hasWeight)
+      ? "That has no weight, so it does not change the answer, but the model has seen no row like this."
+      : "Do not trust this answer.";
+  return `Outlier: far from every class${where}. ${advice}`;
 }
 
 function because(explanation, best, second) {
@@ -46,10 +75,11 @@ function because(explanation, best, second) {
   return `${speak(supporting)} for ${best.name} over ${second.name}; ${against}.`;
 }
 
-function showProbabilities(model, probabilities) {
+function showProbabilities(model, probabilities, best) {
   let rows = model.classes.map((each) => ({ ...each, share: probabilities[each.name] }));
   // A few classes keep their places as values change; many are ranked, so that the leaders show.
-  if (rows.length > 4) rows.sort((a, b) => b.share - a.share);
+  const rank = ({ at, share }) => (at === best.at ? 2 : share); // a rule may pick an unlikely one
+  if (rows.length > 4) rows.sort((a, b) => rank(b) - rank(a));
   if (rows.length > MAX_CLASSES) {
     const rest = rows.splice(MAX_CLASSES - 1);
     rows = [...rows, { name: `${rest.length} others`, colour: GREY, share: sum(rest, "share") }];
@@ -104,11 +134,13 @@ function showBars(list, rows) {
   while (list.children.length < rows.length) {
     list.append(element("li", {}, span("label"), span("track", span("bar")), span("amount"), span("note detail")));
   }
-  rows.forEach(({ name, colour, left, width, amount, meaning, detail }, at) => {
+  rows.forEach(({ name, colour, left, width, amount, meaning, detail, threshold }, at) => {
     const [label, track, number, note] = coloured(list.children[at], colour).children;
     label.textContent = label.title = name;
     number.textContent = amount;
     say(note, detail ?? "");
+    track.classList.toggle("marked", Boolean(threshold));
+    track.style.setProperty("--threshold", `${100 * (threshold ?? 0)}%`);
     if (meaning) Object.assign(track, { role: "img", ariaLabel: meaning });
     Object.assign(track.firstChild.style, { left: `${100 * left}%`, width: `${100 * width}%` });
   });
