@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -46,6 +47,14 @@ def page(browser, refusals):
         yield context.new_page()
     assert [e for e in errors if not any(f"status of {status}" in e for status in refusals)] == []
     assert len({url.netloc for url in urls if url.scheme.startswith("http")}) <= 1
+
+
+@pytest.fixture
+def serve(page):
+    """Starts a server that outlives the page, whose last request would otherwise be an error."""
+    with ExitStack() as servers:
+        yield lambda registry: servers.enter_context(serving(registry.path))
+        page.close()
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import SETOSA, environment, serving
+from tests.support import SETOSA, environment
+from tests.web.playground import entry, field, shown_observation, visit
 
 CURVES = "chart => chart.data.map(({x, y}) => [x, y])"
 MARKED = "([chart, value]) => chart.data.at(-1).x[0] === value"
@@ -17,23 +18,6 @@ DROP = """text => {
     dataTransfer.items.add(new File([text], "flowers.csv"));
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 }"""
-
-
-def visit(page, url, reference=""):
-    page.goto(f"{url}/#{reference}")
-    expect(page.locator("#drift-status")).not_to_be_empty()
-
-
-def entry(page, name):
-    return page.get_by_label(name, exact=True)
-
-
-def field(page, name):
-    return page.locator(".field").filter(has=entry(page, name))
-
-
-def shown_observation(page):
-    return json.loads(re.search(r"-d '(.*)'", page.inner_text("#curl"))[1])["observation"]
 
 
 def run_shown_command(page, **variables):
@@ -79,20 +63,20 @@ def test_transformed_curves_are_densities_in_the_users_units(page, server):
     assert marked == [shown_observation(page)["Glucose"]] * 2
 
 
-def test_marker_is_at_each_classs_density_even_beside_a_needle(page, registry):
+def test_marker_is_at_each_classs_density_even_beside_a_needle(page, serve, registry):
     random, name = np.random.default_rng(0), "a/b & c+d"
     rows = [[random.normal(5, [3, 1e-3][at % 2]), ["wide", "x&y"][at % 2]] for at in range(200)]
     registry.train("needle", [name, "label"], rows, "--method", "plain")
-    with serving(registry.path) as server:
-        visit(page, server.url)
-        chart = field(page, name).locator(".js-plotly-plot")
-        for value in (5.02, 8.3):
-            entry(page, name).fill(str(value))
-            page.wait_for_function(MARKED, arg=[chart.element_handle(), value])
-            densities = server.ask("needle", [value], "explain")["features"][0]["density"]
-            *curves, _, (_, heights) = chart.evaluate(CURVES)
-            assert heights == pytest.approx(list(densities.values()), abs=1e-3)
-        assert max(curves[1][1]) > 300
+    server = serve(registry)
+    visit(page, server.url)
+    chart = field(page, name).locator(".js-plotly-plot")
+    for value in (5.02, 8.3):
+        entry(page, name).fill(str(value))
+        page.wait_for_function(MARKED, arg=[chart.element_handle(), value])
+        densities = server.ask("needle", [value], "explain")["features"][0]["density"]
+        *curves, _, (_, heights) = chart.evaluate(CURVES)
+        assert heights == pytest.approx(list(densities.values()), abs=1e-3)
+    assert max(curves[1][1]) > 300
 
 
 def test_curves_that_fail_to_load_are_asked_for_again(page, server, refusals):
@@ -107,18 +91,18 @@ def test_curves_that_fail_to_load_are_asked_for_again(page, server, refusals):
     expect(page.locator("#fields .problem:visible")).to_have_count(0)
 
 
-def test_only_the_curves_in_view_are_fetched(page, registry):
+def test_only_the_curves_in_view_are_fetched(page, serve, registry):
     random, asked = np.random.default_rng(0), []
     rows = [[*random.normal(at % 14, 1, 60).round(2), f"c{at % 14}"] for at in range(140)]
     registry.train("wide", [*(f"f{at}" for at in range(60)), "label"], rows, "--method", "plain")
     page.on("request", lambda request: "/curves" in request.url and asked.append(request.url))
-    with serving(registry.path) as server:
-        visit(page, server.url)
-        assert [url.count("classes=") for url in asked] == [2] * 12
-        page.get_by_role("button", name="Show more features").click()
-        page.locator(".field").last.scroll_into_view_if_needed()
-        expect(page.locator(".field").last.get_by_role("slider")).to_be_visible()
-        assert len(asked) < 40
+    server = serve(registry)
+    visit(page, server.url)
+    assert [url.count("classes=") for url in asked] == [2] * 12
+    page.get_by_role("button", name="Show more features").click()
+    page.locator(".field").last.scroll_into_view_if_needed()
+    expect(page.locator(".field").last.get_by_role("slider")).to_be_visible()
+    assert len(asked) < 40
 
 
 def test_keyboard_alone_moves_a_value_and_marks_it_not_measured(page, server):
@@ -134,6 +118,14 @@ def test_keyboard_alone_moves_a_value_and_marks_it_not_measured(page, server):
     page.get_by_text("Work it out by hand").press("Enter")
     expect(page.locator("#steps")).to_contain_text("sepal_length not measured")
     expect(page.locator("#steps")).to_contain_text("mean 1.465, deviation 0.1824, density")
+
+
+def test_answer_does_not_cover_what_is_below_the_fields(page, server):
+    visit(page, server.url, "iris")
+    page.get_by_text("Work it out by hand").click()
+    page.get_by_role("button", name="Refresh").scroll_into_view_if_needed()
+    answer, below = (page.locator(name).bounding_box() for name in ("#answer", "#extras"))
+    assert answer["y"] + answer["height"] <= below["y"]
 
 
 def test_outliers_and_errors_appear_beside_their_field(page, server, refusals):
@@ -174,7 +166,7 @@ def test_names_stay_text_and_fit_a_phone(page, server):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_wide_model_with_many_classes_and_names_that_a_shell_would_read(page, registry):
+def test_wide_model_with_many_classes_and_names_that_a_shell_would_read(page, serve, registry):
     names = ["it's $(echo x) `y` \\", "__proto__", *(f"f{at}" for at in range(18))]
     random = np.random.default_rng(0)
     rows = [
@@ -182,30 +174,30 @@ def test_wide_model_with_many_classes_and_names_that_a_shell_would_read(page, re
         for at in range(280)
     ]
     registry.train("wide", [*names, "kind", "label"], rows, "--method", "plain")
-    with serving(registry.path) as server:
-        visit(page, server.url)
-        expect(page.locator(".field")).to_have_count(12)
-        expect(page.locator("#legend li")).to_have_count(2)
-        page.get_by_role("button", name="Show more features").click()
-        field(page, "kind").scroll_into_view_if_needed()
-        expect(field(page, "kind").locator(".xtick").first).to_have_text("<b>0</b>")
-        assert run_shown_command(page)["prediction"] == page.inner_text("#prediction")
+    server = serve(registry)
+    visit(page, server.url)
+    expect(page.locator(".field")).to_have_count(12)
+    expect(page.locator("#legend li")).to_have_count(2)
+    page.get_by_role("button", name="Show more features").click()
+    field(page, "kind").scroll_into_view_if_needed()
+    expect(field(page, "kind").locator(".xtick").first).to_have_text("<b>0</b>")
+    assert run_shown_command(page)["prediction"] == page.inner_text("#prediction")
 
 
-def test_dropped_file_is_scored_and_shows_as_drift(page, examples, refusals):
+def test_dropped_file_is_scored_and_shows_as_drift(page, serve, examples, refusals):
     refusals.append(422)
-    with serving(examples.path) as server:
-        visit(page, server.url, "iris")
-        with page.expect_download() as download:
-            page.evaluate(DROP, ",".join(SETOSA) + "\n5,3.2,1.5,0.3" * 300)
-        rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
-        assert download.value.suggested_filename == "flowers-scored.csv"
-        assert [row["prediction"] for row in rows] == ["setosa"] * 300
-        expect(page.locator("#drift-status")).to_contain_text("4 of 4 features drifted")
-        expect(page.locator("#drift-charts .js-plotly-plot")).to_have_count(4)
-        wrong = {"name": "wrong.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
-        page.set_input_files("#file", wrong)
-        expect(page.locator("#scored")).to_contain_text(re.compile("not scored.*sepal_length"))
+    server = serve(examples)
+    visit(page, server.url, "iris")
+    with page.expect_download() as download:
+        page.evaluate(DROP, ",".join(SETOSA) + "\n5,3.2,1.5,0.3" * 300)
+    rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
+    assert download.value.suggested_filename == "flowers-scored.csv"
+    assert [row["prediction"] for row in rows] == ["setosa"] * 300
+    expect(page.locator("#drift-status")).to_contain_text("4 of 4 features drifted")
+    expect(page.locator("#drift-charts .js-plotly-plot")).to_have_count(4)
+    wrong = {"name": "wrong.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
+    page.set_input_files("#file", wrong)
+    expect(page.locator("#scored")).to_contain_text(re.compile("not scored.*sepal_length"))
 
 
 def test_unknown_model_is_named_and_another_can_be_picked(page, server, refusals):

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -16,7 +17,8 @@ from sklearn.preprocessing import PowerTransformer
 
 from gnb.registry import store
 from gnb.web.report.page import render
-from tests.support import birds, environment, write_csv
+from tests.support import ROOT, Registry, birds, environment, write_csv
+from tests.web.tables import rare_illness
 
 
 class Report:
@@ -72,7 +74,8 @@ def test_quantile_plot_judges_the_scored_value(zoo):
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["--impute", "mean"], ["--impute", "mean", "--method", "plain"]]
+    "flags",
+    [[], ["--impute", "mean"], ["--impute", "mean", "--method", "plain"], ["--cost", "gull=4"]],
 )
 def test_decision_regions_are_the_served_predictions(registry, flags):
     registry.train("birds", *birds(), *flags)
@@ -85,6 +88,45 @@ def test_decision_regions_are_the_served_predictions(registry, flags):
         values[:2] = np.reshape(np.meshgrid(region["x"], region["y"]), (2, -1))
         wins = report.version.scorer.predict(values).best == at
         assert (wins == (lead > 0))[lead != 0].all()
+
+
+def test_areas_under_the_curves_are_the_scores_in_the_table(registry):
+    registry.train("rare", *rare_illness())
+    registry.train("birds", *birds())
+    for name, curves in (("rare", 1), ("birds", 3)):
+        report = Report(registry, name)
+        scores = report.version.artifact.metrics.held_out
+        roc, precise = (
+            [each for each in report.named(chart).values() if each["mode"] == "lines"]
+            for chart in ("ROC curve", "Precision-recall curve")
+        )
+        assert len(roc) == len(precise) == curves
+        auc = np.mean([-np.trapezoid(each["y"], each["x"]) for each in roc])
+        precision = np.mean([-np.diff(each["x"]) @ each["y"][:-1] for each in precise])
+        assert (auc, precision) == pytest.approx((scores.auc, scores.average_precision), abs=0.01)
+        assert f"{scores.auc:.3f}{scores.average_precision:.3f}" in "".join(report.text.split())
+        assert ("This version's is 0.5." in report.text) == (name == "rare")
+        assert "It predicts the likeliest class." in report.text
+
+
+def test_update_that_adds_a_third_class_keeps_the_curves_of_the_two(registry, tmp_path):
+    header, rows = rare_illness()
+    registry.train("rare", header, rows)
+    registry.run("update", "rare", write_csv(tmp_path / "more.csv", header, [[9, "new"]] * 3))
+    report = Report(registry, "rare@2")
+    assert len(report.named("ROC curve")) == 2
+    assert "Choosing a threshold" not in report.text
+
+
+@pytest.mark.parametrize("name", ["mail", "imported"])
+def test_version_without_held_out_probabilities_has_its_rule_and_no_curves(tmp_path, name):
+    old = Registry(shutil.copytree(ROOT / "tests/fixtures/format-1/models", tmp_path / "models"))
+    first = Report(old, name).version.class_keys[0]
+    old.run("decide", name, "--cost", f"{first}=3")
+    report = Report(old, f"{name}@2")
+    assert f"Missing “{first}” costs 3" in report.text
+    assert ("This model, without its rule" in report.text) == (name == "mail")
+    assert "ROC" not in report.text
 
 
 def test_pair_plot_has_each_classs_ellipses_and_follows_an_update(registry, tmp_path):
