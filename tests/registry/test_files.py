@@ -13,7 +13,7 @@ from gnb.registry import files
 from gnb.registry.catalog import Catalog
 from tests.support import ROOT, Registry, serving, write_csv
 
-FORMAT_1 = ROOT / "tests/fixtures/format-1"
+FIXTURES = ROOT / "tests/fixtures"
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
@@ -24,10 +24,10 @@ JSON = st.recursive(
 )
 
 
-def test_a_format_1_registry_opens_whole(tmp_path):
-    """Never change the fixture: it stands for the registries that users have."""
-    registry = Registry(Path(shutil.copytree(FORMAT_1 / "models", tmp_path / "models")))
-    expected = json.loads((FORMAT_1 / "answers.json").read_text())
+def answering_as_recorded(fixture, folder):
+    """Never change a fixture: it stands for the registries that users have."""
+    registry = Registry(Path(shutil.copytree(FIXTURES / fixture / "models", folder / "models")))
+    expected = json.loads((FIXTURES / fixture / "answers.json").read_text())
 
     with serving(registry.path) as server:
         assert server.get("/models").json() == expected["models"]
@@ -42,10 +42,23 @@ def test_a_format_1_registry_opens_whole(tmp_path):
             assert served == answer
             for page in ("report", "drift", "params"):
                 assert server.get(f"/model/{reference}/{page}").status_code == 200
+    return registry
+
+
+def test_a_format_1_registry_opens_whole(tmp_path):
+    registry = answering_as_recorded("format-1", tmp_path)
+
     assert "version 1" in registry.run("rollback", "birds").stdout
     names = [*registry.version("birds").artifact.model.names, "species"]
     more = write_csv(tmp_path / "more.csv", names, [[40, 190, 30, "east", "no", "auk"]])
     assert registry.json("update", "birds", more)["version"] == 4
+    assert "version 4" in registry.run("promote", "birds@4").stdout
+
+
+def test_a_format_2_registry_opens_whole(tmp_path):
+    registry = answering_as_recorded("format-2", tmp_path)
+
+    assert registry.json("decide", "loans", "--min-recall", "0.9")["version"] == 4
 
 
 @pytest.mark.parametrize("name", ["model.json", "summary.json"])

@@ -25,7 +25,7 @@ class Input(Record, kw_only=True, frozen=True):
     is_code: bool = False  # leading zeros do not matter: 2134 is the category 02134
     missing_values: tuple[float, ...] = ()  # numbers that mean "not measured"
     minimum: float | None = None
-    # These two come before any term, so that all terms on the input see the same value.
+    # These two come before any term, so that all terms on the input score the same value.
     fill: float | None = None  # stands in for a missing value, in place of dropping its terms
     transform: Transform | None = None
 

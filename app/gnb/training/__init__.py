@@ -1,1 +1,1 @@
-"""From a table to a version: fitting, tuning, evaluation, and to and from scikit-learn."""
+"""From a table to a version: loading, fitting, tuning and assessment."""

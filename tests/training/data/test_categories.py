@@ -3,6 +3,7 @@
 import pytest
 import xlsxwriter
 
+from gnb.registry.descriptions import parameters
 from tests.support import serving, write_csv
 
 
@@ -96,6 +97,7 @@ def test_rare_categories_are_pooled_and_never_named(registry, tmp_path):
     updated = registry.json("update", "m", more)
 
     assert trained["features"][0]["categories"] == ["(other)", "north", "south"]
+    assert parameters(registry.version("m"))["features"][0]["has_pool"]
     assert {(each["probability_a"], each["outlier"]) for each in answers} == {
         (answers[0]["probability_a"], False)
     }

@@ -28,7 +28,6 @@ def leaves(content, path=""):
 
 
 def lasting_content(folder):
-    """Return it as it is once read, since the committed examples are in format 1."""
     artifact = files.verify(folder)
     model = msgspec.to_builtins(artifact)
     del model["files"], model["provenance"]["created"], model["provenance"]["libraries"]

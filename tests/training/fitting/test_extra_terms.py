@@ -43,6 +43,16 @@ def test_it_is_left_out_where_features_are_independent(registry):
     assert not of_type(version, "joint") and "Left out the joint bell" in trained["notes"][0]
 
 
+def test_smoothing_the_single_bells_does_not_blur_a_thin_ridge(registry):
+    random = np.random.default_rng(0)
+    labels, along = random.integers(2, size=400), random.normal(size=400)
+    values = np.column_stack([along, along + random.normal(labels / 5, 0.05)])
+
+    trained, _ = train(registry, values, labels, "--var-smoothing", "1")
+
+    assert trained["metrics"]["held_out"]["log_loss"] < 0.1
+
+
 def test_missing_values_are_marginalised_exactly(registry):
     values, labels = twisted(width=9)
     _, version = train(registry, values, labels, "--transform", "none")

@@ -47,7 +47,8 @@ class Categorical(BaseTerm, kw_only=True, frozen=True, tag="categorical"):
         return _Tables(terms)
 
     def parameters(self, place: int, feature: Input) -> dict[str, Any]:
-        return {"categories": feature.categories, "frequencies": self.frequencies}
+        flags = {key: True for key in ("has_blank", "has_pool", "is_code") if getattr(feature, key)}
+        return {"categories": feature.categories, "frequencies": self.frequencies} | flags
 
     def steps(self, place: int, value: float) -> dict[str, Floats | float]:
         if not value >= 0:

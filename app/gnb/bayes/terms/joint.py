@@ -118,7 +118,7 @@ def _covariances(comoments: Floats, count: Floats, how: Smoothing) -> Floats:
     covariance += (how.covariance_pooling or 0) * (pooled - covariance)
     diagonal = np.eye(len(pooled))
     covariance *= 1 - (how.covariance_shrinkage or 0) * (1 - diagonal)
-    return covariance + (RIDGE + how.var_smoothing) * diagonal
+    return covariance + RIDGE * diagonal
 
 
 class _JointBell(Likelihoods):

@@ -96,6 +96,9 @@ class LearnedFeature(TypedDict):
     fill: NotRequired[float | None]
     transform: NotRequired[dict[str, float | None] | None]
     categories: NotRequired[list[str]]
+    has_blank: NotRequired[bool]
+    has_pool: NotRequired[bool]
+    is_code: NotRequired[bool]
     frequencies: NotRequired[list[list[float]] | list[float]]
     missingness: NotRequired[Missingness]
 
