@@ -111,7 +111,7 @@ def _under_a_rule(metrics: Metrics, is_plain: bool) -> Finding:
     ours, guess = metrics.held_out, metrics.commonest
     recalls = zip(metrics.classes, ours.recall, strict=True)
     found = listing(
-        (f"{share:.0%} of {name}" for name, share in recalls if share is not None), NAMED
+        (f"{share:.0%} of class {name}" for name, share in recalls if share is not None), NAMED
     )
     text = (
         f"Under its rule it found {found}, in {metrics.rows:,} rows that it had not seen. Its "
