@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gnb.api.errors import Refusal
 from gnb.api.service import Served, Service
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 
 JSON, CSV = "application/json", "text/csv"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gnb.bayes import words
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 
 UNKNOWN = -1.0
 TOO_LONG = np.inf  # invalid, as any infinity is

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from gnb.bayes.feature import Flags, Floats, Integers, Label
+from gnb.bayes.arrays import Flags, Floats, Integers, Label
 from gnb.bayes.probabilities import likeliest
 from gnb.bayes.record import Record
 from gnb.bayes.words import class_keys

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnb.bayes import chi_square
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input
 
 MIN_ROWS = 200

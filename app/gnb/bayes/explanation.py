@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.arrays import Flags, Floats
 from gnb.bayes.probabilities import softmax
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import class_keys

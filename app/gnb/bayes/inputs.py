@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import numpy as np
 
+from gnb.bayes.arrays import Flags, Floats, selector
 from gnb.bayes.categories import Codes
-from gnb.bayes.feature import Flags, Floats, selector
 from gnb.bayes.record import Record
 from gnb.bayes.transform import Transform, Transforms
 from gnb.bayes.words import MAX_CHARACTERS

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.decision import Rule
-from gnb.bayes.feature import Floats, Integers, Label
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
 from gnb.bayes.terms import KINDS, Term

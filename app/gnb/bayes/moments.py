@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 
 
 class Moments(NamedTuple):

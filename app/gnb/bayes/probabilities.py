@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 
 SMALLEST_PROBABILITY = 1e-15
 

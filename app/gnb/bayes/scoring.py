@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from gnb.bayes.arrays import Flags, Floats, Integers, selector
 from gnb.bayes.decision import Decider
-from gnb.bayes.feature import Flags, Floats, Integers, selector
 from gnb.bayes.inputs import Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import softmax

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.arrays import Flags, Floats
 from gnb.bayes.record import Record
 
 

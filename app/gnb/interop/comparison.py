@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.impute import SimpleImputer
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer
 from gnb.errors import UserError

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.naive_bayes import GaussianNB
 
-from gnb.bayes.feature import Floats, Label
+from gnb.bayes.arrays import Floats, Label
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.rounding import round_to

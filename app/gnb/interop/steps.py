@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.utils._missing import is_pandas_na
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.transform import Transform
 from gnb.errors import UserError
 from gnb.interop.estimators import flatten

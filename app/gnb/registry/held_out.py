@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.registry.records import HeldOutCell, Summary
 
 MAX_SAMPLED_ROWS = 3_000  # past two classes

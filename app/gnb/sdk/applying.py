@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 from gnb.sdk import caller, keywords, sources

@@ -20,7 +20,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import match_key, spelling
 from gnb.errors import UserError

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gnb.bayes.feature import Label
+from gnb.bayes.arrays import Label
 from gnb.errors import UserError
 from gnb.registry.records import Scores
 from gnb.registry.store import Version

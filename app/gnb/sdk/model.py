@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from gnb.bayes.arrays import Floats, Label
 from gnb.bayes.explanation import explain
-from gnb.bayes.feature import Floats, Label
 from gnb.bayes.scoring import Scorer
 from gnb.errors import BadTable, UserError, listing
 from gnb.registry.descriptions import one_answer

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.scoring import Prediction, Scorer
 from gnb.sdk import caller, sources
 from gnb.tables.frames import Frame, batch_rows

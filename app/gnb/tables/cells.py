@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnb.bayes.feature import Flags, Integers
+from gnb.bayes.arrays import Flags, Integers
 
 
 def literal(text: str | None) -> pa.Scalar:

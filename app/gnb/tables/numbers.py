@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.arrays import Flags, Floats
 from gnb.bayes.words import DASHES, MISSING
 from gnb.tables import cells
 

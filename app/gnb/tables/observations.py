@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.arrays import Flags, Floats
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import row_ranges

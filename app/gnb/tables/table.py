@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnb.bayes.feature import Flags, Integers
+from gnb.bayes.arrays import Flags, Integers
 from gnb.bayes.words import match_key
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells

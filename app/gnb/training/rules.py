@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from gnb.bayes.arrays import Label
 from gnb.bayes.decision import Rule
-from gnb.bayes.feature import Label
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import plausible
 from gnb.bayes.words import class_keys, match_key

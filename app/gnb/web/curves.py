@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.words import class_keys
 from gnb.errors import NotFound, listing

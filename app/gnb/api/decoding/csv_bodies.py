@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnb.api.decoding.decoder import Decoder
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.errors import BadTable
 from gnb.registry.store import Version
 from gnb.tables.no_pandas import keep_pandas_out

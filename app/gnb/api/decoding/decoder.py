@@ -14,7 +14,7 @@ from gnb.api.decoding.fast_json import FastRows
 from gnb.api.decoding.json_text import cut_between_rows
 from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.errors import TooLarge
 from gnb.registry.store import Version
 from gnb.settings import Settings

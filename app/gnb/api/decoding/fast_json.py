@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from gnb.api.decoding.schemas import Schemas
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Inputs
 
 try:

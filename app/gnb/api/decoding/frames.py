@@ -9,7 +9,7 @@ from gnb.api.decoding import json_text
 from gnb.api.decoding.decoder import Cells, Decoder
 from gnb.api.decoding.fast_json import flat_numbers
 from gnb.api.errors import Invalid, Location
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 
 _Scalar = str | int | float | bool | None
 

@@ -8,7 +8,7 @@ import numpy as np
 from gnb.api.monitoring.counts import Counts
 from gnb.api.monitoring.monitor import newest
 from gnb.bayes import drift
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
 from gnb.registry import files
 from gnb.registry.records import FeatureSummary

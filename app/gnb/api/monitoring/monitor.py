@@ -17,7 +17,7 @@ from gnb.api.monitoring.counts import (
     VersionCounts,
 )
 from gnb.bayes import drift
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.scoring import Prediction
 from gnb.bayes.words import class_keys
 from gnb.errors import Damaged

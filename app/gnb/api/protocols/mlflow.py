@@ -20,7 +20,7 @@ from gnb.api.protocols.openapi import FRAME, LABELS, ROWS, Schema, array, or_nul
 from gnb.api.protocols.references import Reference, if_ready, naming
 from gnb.api.service import CurrentService, Served, Service
 from gnb.api.transport.headers import charset
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 
 TITLE = "MLflow"

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from gnb.api.endpoint import Job, Reply
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 

@@ -18,7 +18,7 @@ from gnb.api.service import Service
 from gnb.api.transport import bodies
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
 

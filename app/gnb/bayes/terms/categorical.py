@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Flags, Floats, Grid, Integers, as_grid
 from gnb.bayes.categories import UNKNOWN
-from gnb.bayes.feature import Flags, Floats, Grid, Integers, as_grid
 from gnb.bayes.inputs import Input
 from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded
 

@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from gnb.bayes import chi_square, moments
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.moments import Moments
 from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Spread, padded, weights

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Flags, Floats, Grid, Integers, as_grid
+from gnb.bayes.arrays import Flags, Floats, Grid, Integers, as_grid
 from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Smoothing, padded
 
 RIDGE = 1e-4  # on the diagonal, so that duplicate inputs leave a covariance that can be inverted

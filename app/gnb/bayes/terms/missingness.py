@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded, weights
 

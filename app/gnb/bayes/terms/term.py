@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
 

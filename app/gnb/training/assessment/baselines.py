@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.rounding import round_to

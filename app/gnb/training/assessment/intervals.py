@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.probabilities import likeliest
 from gnb.training.assessment.scores import calibration_bins
 

@@ -5,7 +5,7 @@ Each row is judged by other rows alone, so that a column of many values cannot p
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.registry.quality import PERFECT_SHARE
 from gnb.training.data.rows import Rows
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.categories import Recoding
-from gnb.bayes.feature import Floats, Integers, Label
 from gnb.bayes.inputs import Input
 from gnb.bayes.scoring import Scorer, row_ranges
 from gnb.errors import listing

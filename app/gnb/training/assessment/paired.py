@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers, Label
+from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.probabilities import log_losses
 from gnb.bayes.scoring import Scorer, row_ranges
 from gnb.bayes.words import class_keys

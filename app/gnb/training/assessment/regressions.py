@@ -6,7 +6,7 @@ for another on purpose, so predictions are worse only if they are by the costs o
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.model import Model
 from gnb.bayes.words import class_keys
 from gnb.training.assessment.intervals import Difference

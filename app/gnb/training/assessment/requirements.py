@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gnb.bayes.feature import Label
+from gnb.bayes.arrays import Label
 from gnb.bayes.words import class_keys, match_key
 from gnb.errors import UserError, listing, suggestion
 from gnb.training.assessment.scores import OF_EACH_CLASS, OVERALL

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Flags, Floats, Integers, Label
 from gnb.bayes.decision import Decider
-from gnb.bayes.feature import Flags, Floats, Integers, Label
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import likeliest, log_loss
 from gnb.bayes.words import class_keys

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes import drift
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Feature, Model
 from gnb.bayes.probabilities import log_loss, softmax

@@ -23,8 +23,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnb.bayes import chi_square
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.categories import is_yes_or_no
-from gnb.bayes.feature import Floats, Integers
 from gnb.bayes.words import match_key
 from gnb.tables import cells
 from gnb.tables.numbers import NO_NUMBER, SPREADSHEET_ERRORS, unit_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gnb.bayes.feature import Flags
+from gnb.bayes.arrays import Flags
 from gnb.bayes.model import Model
 from gnb.errors import UserError, listing
 from gnb.training.data.rows import Rows, Sampler, numbered, start_of_latest

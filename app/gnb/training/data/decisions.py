@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.categories import BLANK, UNKNOWN, Recoding
-from gnb.bayes.feature import Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.words import NO, YES, code_key, match_key, spelling
 from gnb.errors import listing

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gnb.bayes.feature import Label
+from gnb.bayes.arrays import Label
 from gnb.bayes.words import DASHES, code_key, spelling
 from gnb.errors import BadTable, listing
 from gnb.tables.numbers import SPREADSHEET_ERRORS, is_number

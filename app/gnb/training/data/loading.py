@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnb.bayes.feature import Floats, Integers, Label
+from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.model import Model
 from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing

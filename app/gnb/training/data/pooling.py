@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from gnb.bayes.arrays import Floats
 from gnb.bayes.categories import BLANK, POOL, Recoding, is_yes_or_no
-from gnb.bayes.feature import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.terms.categorical import Categorical

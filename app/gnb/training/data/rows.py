@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats, Integers
+from gnb.bayes.arrays import Flags, Floats, Integers
 
 FOLDS = 5
 SAMPLE_ROWS = 50_000

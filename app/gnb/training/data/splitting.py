@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.words import MISSING, match_key
 from gnb.errors import BadTable, UserError
 from gnb.tables import cells

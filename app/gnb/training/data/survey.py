@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Floats
 from gnb.bayes.categories import TOO_LONG
-from gnb.bayes.feature import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.words import MAX_CHARACTERS
 from gnb.errors import BadTable

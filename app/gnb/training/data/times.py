@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.words import MISSING, match_key
 from gnb.errors import BadTable
 from gnb.tables import cells

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gnb.bayes.feature import Flags
+from gnb.bayes.arrays import Flags
 from gnb.tables import cells
 from gnb.tables.table import Batch, Table
 

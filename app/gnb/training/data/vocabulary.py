@@ -5,8 +5,8 @@ from zlib import crc32
 
 import numpy as np
 
+from gnb.bayes.arrays import Floats
 from gnb.bayes.categories import TOO_LONG
-from gnb.bayes.feature import Floats
 from gnb.bayes.words import MAX_CHARACTERS, match_key, spelling
 from gnb.tables.cells import Words
 

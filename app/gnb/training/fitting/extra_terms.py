@@ -3,7 +3,7 @@
 import numpy as np
 
 from gnb.bayes import chi_square, moments
-from gnb.bayes.feature import Flags, Integers, as_grid
+from gnb.bayes.arrays import Flags, Integers, as_grid
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.joint import Joint

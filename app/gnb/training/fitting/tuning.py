@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.term import Smoothing

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Flags, Floats
+from gnb.bayes.arrays import Flags, Floats
 from gnb.bayes.probabilities import softmax
 from gnb.training.data.rows import Rows
 

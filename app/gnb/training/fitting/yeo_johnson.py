@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats, Integers
+from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian

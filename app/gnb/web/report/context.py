@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.gaussian import Gaussian

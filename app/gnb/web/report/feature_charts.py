@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Counts

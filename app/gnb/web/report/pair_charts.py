@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.joint import Joint
 from gnb.registry.records import Pair

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.registry.held_out import HeldOut, OperatingPoints
 from gnb.web.report.context import DrawnClass, Subject
 from gnb.web.report.figures import (

@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from gnb.bayes.feature import Label
+from gnb.bayes.arrays import Label
 
 ByClass = dict[str, float]
 FeatureType = Literal["gaussian", "categorical", "count"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnb.api.errors import Invalid, Location
-from gnb.bayes.feature import Integers
+from gnb.bayes.arrays import Integers
 
 JSON_LENGTH = b"inference-header-content-length"
 NUMBER_TYPES: dict[str, np.dtype[Any]] = {

@@ -9,7 +9,7 @@ from gnb.api.decoding.decoder import PIECE_BYTES, Cells, Decoder
 from gnb.api.decoding.frames import read_cells, read_flat
 from gnb.api.errors import Invalid, Location
 from gnb.api.protocols.v2 import binary
-from gnb.bayes.feature import Floats
+from gnb.bayes.arrays import Floats
 from gnb.errors import listing
 
 DATATYPES = (*binary.NUMBER_TYPES, "BYTES")
