@@ -75,7 +75,7 @@ class FastRows:
         values = None if objects or self._codes else self._numbers(text)
         if values is None:
             values = self._typed(text, objects)
-        return None if values is None or self._inputs.invalid(values).any() else values
+        return None if values is None or np.count_nonzero(self._inputs.invalid(values)) else values
 
     def _numbers(self, text: bytes) -> Floats | None:
         values = flat_numbers(text, self._fits)

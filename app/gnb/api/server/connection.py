@@ -31,16 +31,31 @@ class _Flow(FlowControl):
 
 
 class Connection(HttpToolsProtocol):
+    # uvicorn's own attributes fill the table of 30 that instances can share. Past it, Python looks
+    # up every attribute and method the slow way.
+    __slots__ = (
+        "_body_left",
+        "_client_done",
+        "_head_bytes",
+        "_parsed",
+        "_received",
+        "_replying",
+        "_timer",
+        "_whole_request",
+    )
+
     flow: _Flow
     timeout_seconds: ClassVar[float] = 30.0
 
-    _received = b""
-    _parsed = 0  # how much of `_received` the parser has had
-    _body_left = 0  # of a body whose length was declared
-    _head_bytes = 0  # parsed since the last byte of a body, so trailers count too
-    _whole_request: Any = None  # the scope of the last request that has all arrived
-    _replying = False  # that request has no reply yet
-    _client_done = False
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._received = b""
+        self._parsed = 0  # how much of `_received` the parser has had
+        self._body_left = 0  # of a body whose length was declared
+        self._head_bytes = 0  # parsed since the last byte of a body, so trailers count too
+        self._whole_request: Any = None  # the scope of the last request that has all arrived
+        self._replying = False  # that request has no reply yet
+        self._client_done = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -86,33 +101,38 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._replying = False
-        self._parse()
-        self.flow.resume_reading()
+        if self._received or self._client_done:
+            self._parse()
+        if self.flow.read_paused:
+            self.flow.resume_reading()
+
+    def wait_for_body(self) -> None:
+        """All that has arrived is parsed, and more of a declared body is to come."""
 
     def _parse(self) -> None:
-        while not self._replying and not self.transport.is_closing() and (part := self._take()):
-            self._feed(part)
-        if self._parsed == len(self._received):
-            self._received, self._parsed = b"", 0
-        self.flow.requests_wait = self._replying and bool(self._received)
+        """Feed the parser up to each place where a request could end, until one has."""
+        received, start, size = self._received, self._parsed, len(self._received)
+        while start < size and not self._replying and not self.transport.is_closing():
+            if self._body_left:
+                stop = min(size, start + self._body_left)
+                self._body_left -= stop - start
+            else:
+                found = received.find(BLANK_LINE, start)
+                # The last bytes wait for more, since they may be the start of a blank line.
+                stop = found + len(BLANK_LINE) if found >= 0 else size - 3
+                if stop <= start:
+                    break
+                self._head_bytes += stop - start
+            self._feed(received[start:stop])
+            start = stop
+        self._received, self._parsed = (received, start) if start < size else (b"", 0)
+        self.flow.requests_wait = self._replying and start < size
         if self.flow.requests_wait:
             self.flow.pause_reading()
         elif self._client_done and not self._replying:
             self.transport.close()
-
-    def _take(self) -> bytes:
-        """Return received bytes up to the next place where a request could end."""
-        received, start = self._received, self._parsed
-        if self._body_left:
-            stop = min(len(received), start + self._body_left)
-            self._body_left -= stop - start
-        else:
-            found = received.find(BLANK_LINE, start)
-            # The last bytes wait for more, since they may be the start of a blank line.
-            stop = found + len(BLANK_LINE) if found >= 0 else max(start, len(received) - 3)
-            self._head_bytes += stop - start
-        self._parsed = stop
-        return received[start:stop]
+        elif self._body_left:
+            self.wait_for_body()
 
     def _feed(self, part: bytes) -> None:
         try:

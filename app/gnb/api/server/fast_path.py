@@ -6,7 +6,7 @@ declines, for any reason, uvicorn gets the request just as it came.
 """
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
@@ -19,10 +19,14 @@ _UNUSUAL = frozenset([b"content-encoding", b"expect", b"origin", b"transfer-enco
 
 
 class FastConnection(Connection):
+    __slots__ = ("_body", "_held")
+
     gateway: ClassVar[Gateway]
 
-    _held: dict[bytes, bytes] | None = None  # the headers of the request that is held back
-    _body = b""
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._held: dict[bytes, bytes] | None = None  # the headers of the request that is held back
+        self._body = b""
 
     def start_request(self, headers: dict[bytes, bytes]) -> None:
         if (
@@ -52,8 +56,7 @@ class FastConnection(Connection):
         self._release()
         return super().end_request()
 
-    def _parse(self) -> None:
-        super()._parse()
+    def wait_for_body(self) -> None:
         # A larger body that has not all arrived must wait where the worker's budget counts it.
         if self._held and len(self._body) + self._body_left > TINY_BYTES:
             self._release()
@@ -77,5 +80,5 @@ class FastConnection(Connection):
     def _reply(self, status: int, headers: Headers, body: bytes) -> None:
         if not self.transport.is_closing():
             fields = b"\r\n".join(map(b": ".join, (*self.server_state.default_headers, *headers)))
-            self.transport.writelines((b"%b%b\r\n\r\n" % (STATUS_LINE[status], fields), body))
+            self.transport.write(b"%b%b\r\n\r\n%b" % (STATUS_LINE[status], fields, body))
             self.on_response_complete()
