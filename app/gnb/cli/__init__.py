@@ -25,6 +25,8 @@ class _Commands(click.Group):
         # The products here are small. A pool of BLAS threads would only spin against ours.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         atexit.register(gc.freeze)  # or leaving takes a last walk through every library's objects
+        if sys.argv[1:2] != ["serve"]:
+            gc.set_threshold(100_000)  # loading libraries makes many objects, and little garbage
         if threading.current_thread() is threading.main_thread():
             # As an exit, so that half-written files go. PID 1 ignores a signal with no handler.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
