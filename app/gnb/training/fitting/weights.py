@@ -44,14 +44,16 @@ def log_losses(evidence: Evidence, weighting: Weighting) -> tuple[Floats, Floats
     """Return each row's log loss, and its gradient in the (classes, rows) scores."""
     scores = np.tensordot(weighting.weights, evidence.terms, 1)
     scores += evidence.log_prior + weighting.bias[:, None]
-    truth = evidence.rows.labels, np.arange(evidence.rows.size)
+    rows = evidence.rows.size
+    truth = evidence.rows.labels * rows + np.arange(rows)  # flat positions are faster than pairs
     gradient = softmax(scores)
     # By way of the top class, since the true one's probability may round to 0.
-    logs = scores[truth] - scores.max(axis=0) + np.log(gradient.max(axis=0))
-    gradient[truth] -= 1
+    logs = scores.take(truth) - scores.max(axis=0) + np.log(gradient.max(axis=0))
+    gradient.put(truth, gradient.take(truth) - 1)
     if evidence.has_joint:
         capped = np.logaddexp(logs, -MAX_JOINT_LOSS)
-        return -capped, gradient * np.exp(logs - capped)
+        gradient *= np.exp(logs - capped)
+        return -capped, gradient
     return -logs, gradient
 
 
@@ -68,12 +70,13 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
     )
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
-        weights, bias = np.split(scaled * units, [count])
+        parameters = scaled * units
+        weights, bias = parameters[:count], parameters[count:]
         losses, gradient = log_losses(evidence, Weighting(weights, bias))
         pull = SIZE_PENALTY * weights
         pull[pulled] += penalty * (weights[pulled] - weights[pulled].mean())
         loss = losses.sum() + (pull @ weights + BIAS_PENALTY * bias @ bias) / 2
-        slope = np.hstack(
+        slope = np.concatenate(
             [flat @ gradient.ravel() + pull, gradient.sum(axis=1) + BIAS_PENALTY * bias]
         )
         return loss, slope * units
