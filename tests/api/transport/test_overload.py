@@ -49,10 +49,10 @@ def post(server, body, headers=JSON, reference="iris"):
     return server.post(f"/model/{reference}/predict_proba", content=body, headers=headers)
 
 
-def has_room(server):
+def has_room(server, size=None):
     """Ask with the headers alone, so that asking takes up none of the room."""
     with connect(server) as client:
-        client.sendall(head(len(LARGE), "Expect: 100-continue"))
+        client.sendall(head(size or len(LARGE), "Expect: 100-continue"))
         return {b"HTTP/1.1 100": True, b"HTTP/1.1 503": False}[client.recv(12)]
 
 
@@ -82,7 +82,8 @@ def test_a_full_worker_refuses_large_bodies_until_the_client_vanishes(tight, sta
         if stalls_in == "the reply":
             client.sendall(LARGE[-1:])
             assert client.recv(12) == b"HTTP/1.1 200"
-        wait_until(lambda: not has_room(tight))
+        # Until the server holds all of that body, a second one could crowd it out instead.
+        wait_until(lambda: not has_room(tight, TIGHT["max_held_bytes"] - len(LARGE) + 2))
         for body in (LARGE, iter([LARGE])):  # the second goes in chunks, with no length
             refusal = post(tight, body)
             assert (refusal.status_code, refusal.headers["retry-after"]) == (503, "1")
