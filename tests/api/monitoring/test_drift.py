@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.api.watching import total
-from tests.support import birds, serving, wait_until
+from tests.support import SETOSA, birds, serving, wait_until
 
 HEADER, TRAINING = birds(600)
 
@@ -100,3 +100,15 @@ def test_a_quiet_worker_does_not_keep_old_rows_in_the_window(aviary, registry, t
         assert report(aviary)["drifted"] == []
         send(quiet, usual(1, 3))
         assert report(quiet)["drifted"] == []
+
+
+def test_trials_are_answered_but_not_counted(examples):
+    body = {"observations": [SETOSA] * 300}
+    with serving(examples.path) as server:
+        tried = server.post("/model/iris/predict", json=body, headers={"X-Gnb-Trial": "true"})
+        assert server.get("/model/iris/drift").json()["rows"] == 0
+        assert total(server, "gnb_predictions_total") == 0
+
+        real = server.post("/model/iris/predict", json=body, headers={"X-Gnb-Trial": "false"})
+        assert server.get("/model/iris/drift").json()["rows"] == 300
+        assert tried.json() == real.json()

@@ -28,7 +28,7 @@ class _Batch(Struct):
 
 
 class Batcher:
-    def __init__(self, scored: Callable[[Sequence[Job], Floats, Prediction], Prediction]) -> None:
+    def __init__(self, scored: Callable[[Sequence[Job], Floats, Prediction], None]) -> None:
         self._scored = scored
         self._open: dict[Version, _Batch] = {}
 
@@ -55,7 +55,8 @@ class Batcher:
         alone = len(jobs) == 1
         try:
             values = jobs[0].values if alone else np.concatenate([j.values for j in jobs], axis=1)
-            prediction = self._scored(jobs, values, version.scorer.predict(values))
+            prediction = version.scorer.predict(values)
+            self._scored(jobs, values, prediction)
         except Exception as failure:
             for deliver in deliveries:
                 deliver(failure)

@@ -22,6 +22,8 @@ from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
 
+TRIAL = b"x-gnb-trial"  # "true" keeps a request's rows out of the counts and the prediction log
+
 
 class Request(Struct):
     """What the gateway knows of a request before its body."""
@@ -77,7 +79,9 @@ class Handler:
         """None stands for the event loop."""
         if len(call.body) > bodies.SMALL_BYTES:
             return self._large_thread
-        return self._slow_threads if endpoint.slow or call.media_type == CSV else None
+        # A trial cannot join a batch, since that is counted as a whole.
+        alone = endpoint.slow or call.media_type == CSV or TRIAL in call.headers
+        return self._slow_threads if alone else None
 
     def _read(self, endpoint: Endpoint, call: Call, large: bool = False) -> Job:
         if b"content-encoding" in call.headers and is_compressed(call.headers):
@@ -98,13 +102,12 @@ class Handler:
         job.request_id = call.request_id
         return job
 
-    def _scored(self, jobs: Sequence[Job], values: Floats, prediction: Prediction) -> Prediction:
-        """Every scored job passes here, on the event loop. Replies are written from the result.
+    def _scored(self, jobs: Sequence[Job], values: Floats, prediction: Prediction) -> None:
+        """Every scored job but a trial passes here, on the event loop.
 
         The jobs are of one version, and their rows follow each other in `values` and `prediction`.
         """
         self._service.monitor.count_rows(jobs[0].served.version, values, prediction)
-        return prediction
 
     async def _in_threads(
         self, threads: ThreadPoolExecutor, endpoint: Endpoint, call: Call
@@ -118,7 +121,9 @@ class Handler:
         with self.budget.holding(len(call.body)):
             async with self._turn() if large else nullcontext():
                 job, prediction = await run(threads, read_and_score)
-                return await run(threads, job.write, self._scored([job], job.values, prediction))
+                if call.headers.get(TRIAL) != b"true":
+                    self._scored([job], job.values, prediction)
+                return await run(threads, job.write, prediction)
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
