@@ -16,6 +16,7 @@ from gnb.bayes.scoring import Prediction
 JSON, CSV = "application/json", "text/csv"
 
 Headers = Sequence[tuple[bytes, bytes]]
+Ids = Sequence[str | int | None]  # the client's own key for each row
 
 
 class Call(Struct):
@@ -24,6 +25,11 @@ class Call(Struct):
     headers: Mapping[bytes, bytes]
     params: Mapping[str, str]  # the parts of the path
     request_id: bytes
+    queued: bool = False  # whether it runs from the queue for large jobs
+
+
+class TurnedOutLarge(Exception):
+    """A small body holds a large job, which starts again in the queue, where only bodies wait."""
 
 
 class Reply(Struct):
@@ -39,6 +45,7 @@ class Job(Struct):
     served: Served
     values: Floats  # (features, rows)
     write: Callable[[Prediction], Reply]
+    ids: Ids | None = None
     request_id: bytes = b""  # the handler fills it in
 
 

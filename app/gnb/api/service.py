@@ -7,6 +7,8 @@ import numpy as np
 from fastapi import Depends, Request
 
 from gnb.api.decoding.decoder import Decoder
+from gnb.api.decoding.lenient import LenientDecoder
+from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import Refusal
 from gnb.api.monitoring.monitor import Monitor
 from gnb.registry.catalog import Catalog
@@ -25,7 +27,11 @@ class Served:
 
     @cached_property
     def decoder(self) -> Decoder:
-        return Decoder(self.version, self._settings)
+        return Decoder(self.version, self._settings, Schemas(self.version))
+
+    @cached_property
+    def lenient_decoder(self) -> LenientDecoder:
+        return LenientDecoder(self.version, self._settings, self.decoder.schemas)
 
 
 class Service:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gnb.api.decoding import decoder as decoding
 from gnb.api.decoding.decoder import Decoder, parse_json
 from gnb.api.decoding.fast_json import FastRows
+from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import Invalid
 from gnb.settings import Settings
 
@@ -133,7 +134,7 @@ def decoders(zoo):
     @cache
     def of(name):
         version = zoo.version(name)
-        decoder = Decoder(version, Settings())
+        decoder = Decoder(version, Settings(), Schemas(version))
         return decoder, FastRows(version.scorer.inputs, decoder.schemas)
 
     return of

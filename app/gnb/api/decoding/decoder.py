@@ -42,8 +42,8 @@ def parse_json(text: bytes, loc: Location = ("body",)) -> Any:
 class Decoder:
     """Each method raises `Invalid` or `TooLarge`. `loc` says where in the body its input is."""
 
-    def __init__(self, version: Version, settings: Settings) -> None:
-        self.schemas = Schemas(version)
+    def __init__(self, version: Version, settings: Settings, schemas: Schemas) -> None:
+        self.schemas = schemas
         self._inputs = version.scorer.inputs
         by_classes = settings.max_probabilities // len(version.artifact.model.classes)
         self.max_rows = max(1, min(settings.max_observations, by_classes))
@@ -97,7 +97,7 @@ class Decoder:
     ) -> Iterator[tuple[int, object]]:
         """Yield each piece's first row number, and its values or else its parsed JSON."""
         total = 0
-        for piece in cut_between_rows(text, PIECE_BYTES, MAX_PARSED_BYTES):
+        for piece in self._cut(text):
             rows: Any = (
                 self._fast.decode(piece) if fast and len(piece) <= MAX_PARSED_BYTES else None
             )
@@ -109,6 +109,9 @@ class Decoder:
             self.check_size(total + count)
             yield total, rows
             total += count
+
+    def _cut(self, text: bytes) -> Iterator[bytes]:
+        return cut_between_rows(text, PIECE_BYTES, MAX_PARSED_BYTES)
 
     def matrix(self, numbers: NDArray[Any], loc: Location) -> Floats:
         """Decode a (rows, features) array of any numeric type. NaN is missing."""

@@ -51,7 +51,7 @@ def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
 
 
 class FastRows:
-    def __init__(self, inputs: Inputs, schemas: Schemas) -> None:
+    def __init__(self, inputs: Inputs, schemas: Schemas, *, strict: bool = True) -> None:
         self._inputs, self._width, self._codes = inputs, len(schemas.names), inputs.codes
         self._row_skeleton = b"[" + b"," * (self._width - 1) + b"]"
         cells: list[Any] = [
@@ -60,14 +60,17 @@ class FastRows:
         row: Any = tuple[*cells]  # type: ignore[valid-type]
         self._lists: msgspec.json.Decoder[Any] = msgspec.json.Decoder(list[row])
         self._objects: msgspec.json.Decoder[Any] | None = None
-        fields: list[Any] = [(f"f{at}", cell) for at, cell in enumerate(cells)]
-        fields += [(f"i{at}", _Scalar, None) for at in range(len(schemas.ignored))]
-        keys = dict(zip((each[0] for each in fields), schemas.names + schemas.ignored, strict=True))
+        self._empty_row: object = None
+        default, ignored = (msgspec.NODEFAULT, schemas.ignored) if strict else (None, [])
+        fields: list[Any] = [(f"f{at}", cell, default) for at, cell in enumerate(cells)]
+        fields += [(f"i{at}", _Scalar, None) for at in range(len(ignored))]
+        keys = dict(zip((each[0] for each in fields), schemas.names + ignored, strict=True))
         with suppress(ValueError):  # msgspec takes no quote or backslash in a key
             row = msgspec.defstruct(
-                "Row", fields, rename=keys, forbid_unknown_fields=True, gc=False
+                "Row", fields, rename=keys, forbid_unknown_fields=strict, gc=False
             )
             self._objects = msgspec.json.Decoder(list[row])
+            self._empty_row = None if strict else row()  # it may have had none of the features
 
     def decode(self, text: bytes) -> Floats | None:
         """Return a JSON array of observations as (features, rows)."""
@@ -96,7 +99,7 @@ class FastRows:
             rows = decoder.decode(text) if decoder else None
         except (msgspec.DecodeError, UnicodeError):
             return None
-        if not rows:
+        if not rows or (self._empty_row and self._empty_row in rows):
             return None
         tuples = map(msgspec.structs.astuple, rows) if objects else rows
         cells = list(chain.from_iterable(tuples))

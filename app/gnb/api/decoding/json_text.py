@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import reduce
 from typing import TypeVar
 
 import msgspec
@@ -84,6 +85,19 @@ def cut_between_rows(array: bytes, size: int, most: int) -> Iterator[bytes]:
     yield opening + array[start:]
 
 
+def cut_by_depth(array: bytes, size: int, most_rows: int) -> Iterator[bytes]:
+    """As `cut_between_rows`, but slower, for rows that may hold lists and objects of their own."""
+    start, opening = 0, b""
+    if len(array) > size or array.count(b"{") > most_rows:
+        steps = _unquoted(array, b"[{").view(np.int8) - _unquoted(array, b"]}").view(np.int8)
+        commas = np.flatnonzero(_unquoted(array, b",") & (steps.cumsum(dtype=np.int16) == 1))
+        at = -1
+        while (at := min(at + most_rows, int(commas.searchsorted(start + size)))) < len(commas):
+            yield b"%b%b]" % (opening, array[start : commas[at]])
+            start, opening = int(commas[at]) + 1, b"["
+    yield opening + array[start:]
+
+
 def _standard(text: bytes) -> bytes:
     """Infinity becomes a number too large, so that it is refused with its row and feature."""
     text = text.removeprefix(codecs.BOM_UTF8)
@@ -94,10 +108,10 @@ def _standard(text: bytes) -> bytes:
     return text
 
 
-def _unquoted(text: bytes, sign: bytes) -> NDArray[np.bool_]:
-    """Flag each place where the sign stands outside a string."""
+def _unquoted(text: bytes, wanted: bytes) -> NDArray[np.bool_]:
+    """Flag each place where one of these signs stands outside a string."""
     signs = np.frombuffer(_unescaped(text), np.uint8)
-    found: NDArray[np.bool_] = signs == ord(sign)
+    found: NDArray[np.bool_] = reduce(np.logical_or, (signs == sign for sign in wanted))
     found[np.logical_xor.accumulate(signs == ord('"'))] = False
     return found
 

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from gnb.api.decoding.schemas import as_markdown
 from gnb.api.endpoint import JSON, Endpoint, Protocol, protocol_at, to_json
 from gnb.api.protocols.native import routes
-from gnb.api.protocols.native.predictions import READERS
+from gnb.api.protocols.native.predictions import ACTIONS
 from gnb.api.protocols.native.protocol import SCHEMAS, action_examples, action_operation
 from gnb.api.protocols.openapi import component, path_parameter
 from gnb.api.service import Served, Service
@@ -133,7 +133,7 @@ def _add_models(document: Document, service: Service, protocols: Sequence[Protoc
         _add_general_examples(document, served, protocols)
     _add_schemas(document, served)
     for reference, each in served.items():
-        for action in READERS:
+        for action in ACTIONS:
             operation = action_operation(action, _schema_prefix(each), names_model=False)
             _add_examples(operation, action_examples(action, each.decoder.schemas.example))
             operation["tags"] = [f"Model {each.version.name}"]

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from starlette.types import Receive
 
-from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply
+from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply, TurnedOutLarge
 from gnb.api.service import Service
 from gnb.api.transport import bodies
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
@@ -37,10 +37,6 @@ class Request(Struct):
     params: Mapping[str, str]
 
 
-class _TurnedOutLarge(Exception):
-    """A small body holds a large job, which starts again in the queue, where only bodies wait."""
-
-
 class Handler:
     def __init__(self, service: Service) -> None:
         bodies.keep_small_buffers()
@@ -62,7 +58,7 @@ class Handler:
             if threads is None:
                 return await self._batcher.answer(self._read(endpoint, call))
             return await self._in_threads(threads, endpoint, call)
-        except _TurnedOutLarge:
+        except TurnedOutLarge:
             pass  # leave this block first, since the traceback holds the job
         return await self._in_threads(self._large_thread, endpoint, call)
 
@@ -83,22 +79,23 @@ class Handler:
         alone = endpoint.slow or call.media_type == CSV or TRIAL in call.headers
         return self._slow_threads if alone else None
 
-    def _read(self, endpoint: Endpoint, call: Call, large: bool = False) -> Job:
+    def _read(self, endpoint: Endpoint, call: Call) -> Job:
         if b"content-encoding" in call.headers and is_compressed(call.headers):
-            limit = self._limit if large else min(self._limit, bodies.SMALL_BYTES)
+            limit = self._limit if call.queued else min(self._limit, bodies.SMALL_BYTES)
             try:
                 call = replace(call, body=bodies.inflated(call.body, limit))
             except TooLarge:
-                if large:
+                if call.queued:
                     raise
-                raise _TurnedOutLarge from None
+                raise TurnedOutLarge from None
         if huge := len(call.body) > bodies.HUGE_BYTES:
             bodies.release_freed_memory()
         job = endpoint.read(self._service, call)
         if huge:
             bodies.release_freed_memory()
-        if not large and job.values.shape[1] * len(job.served.classes) > MAX_LOOP_PROBABILITIES:
-            raise _TurnedOutLarge
+        probabilities = job.values.shape[1] * len(job.served.classes)
+        if probabilities > MAX_LOOP_PROBABILITIES and not call.queued:
+            raise TurnedOutLarge
         job.request_id = call.request_id
         return job
 
@@ -112,14 +109,15 @@ class Handler:
     async def _in_threads(
         self, threads: ThreadPoolExecutor, endpoint: Endpoint, call: Call
     ) -> Reply:
-        large, run = threads is self._large_thread, asyncio.get_running_loop().run_in_executor
+        run = asyncio.get_running_loop().run_in_executor
+        call.queued = threads is self._large_thread
 
         def read_and_score() -> tuple[Job, Prediction]:
-            job = self._read(endpoint, call, large)
+            job = self._read(endpoint, call)
             return job, job.served.version.scorer.predict(job.values)
 
         with self.budget.holding(len(call.body)):
-            async with self._turn() if large else nullcontext():
+            async with self._turn() if call.queued else nullcontext():
                 job, prediction = await run(threads, read_and_score)
                 if call.headers.get(TRIAL) != b"true":
                     self._scored([job], job.values, prediction)

@@ -1,82 +1,56 @@
 """Our own prediction routes: what their bodies and replies hold."""
 
-import codecs
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NotRequired
+from typing import Any
 
-import msgspec
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
 
-from gnb.api.decoding.decoder import MAX_PARSED_BYTES, parse_json
-from gnb.api.endpoint import CSV, JSON, Call, Job, Reply, to_json
-from gnb.api.errors import MAX_PROBLEMS, Invalid, Problem
+from gnb.api.decoding.decoder import Decoder
+from gnb.api.endpoint import CSV, JSON, Call, Ids, Job, Reply, TurnedOutLarge, to_json
+from gnb.api.errors import Invalid
+from gnb.api.protocols.native.envelope import Envelope, Id, read_envelope
 from gnb.api.service import Served, Service
+from gnb.api.transport.bodies import SMALL_BYTES
 from gnb.api.transport.headers import charset, prefers
+from gnb.bayes.arrays import Floats
 from gnb.bayes.explanation import explain
 from gnb.bayes.scoring import Prediction
 from gnb.registry.descriptions import one_answer
 
-FAST_JSON_FROM_BYTES = 600
+ACTIONS = ("predict", "predict_proba", "explain")
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
 
 
-@with_config(ConfigDict(extra="forbid", strict=True))
-class Envelope(TypedDict):
-    model: NotRequired[str]
-    observation: NotRequired[Any]
-    observations: NotRequired[Any]
-
-
-class _Batch(msgspec.Struct, forbid_unknown_fields=True):
-    observations: msgspec.Raw
-    model: msgspec.Raw | msgspec.UnsetType = msgspec.UNSET
-
-
-ENVELOPE = TypeAdapter(Envelope)
-
-
-def read_prediction(probabilities: bool, service: Service, call: Call) -> Job:
+def read_prediction(action: str, service: Service, call: Call) -> Job:
+    probabilities = action != "predict"
     if call.media_type == CSV:
         return _read_table(service.served(call.params["reference"]), call, probabilities)
-    envelope = _envelope(call.body)
+    envelope = read_envelope(call.body)
     served = _named(service, call, envelope)
+    decoder = _lenient(served, call) if envelope.get("strict") is False else served.decoder
     if "observation" in envelope:
-        values = served.decoder.one(envelope["observation"], _ONE)
-        return Job(
-            served,
-            values,
-            lambda answer: Reply(to_json(one_answer(served.version, answer, probabilities))),
-        )
-    rows = envelope["observations"]
-    if isinstance(rows, bytes):
-        values = served.decoder.many_from_json(rows, _MANY)
-    else:
-        values = served.decoder.many(rows, _MANY)
-    return Job(served, values, partial(_many, served, probabilities))
-
-
-def read_explanation(service: Service, call: Call) -> Job:
-    envelope = _envelope(call.body)
-    served = _named(service, call, envelope)
-    if "observation" not in envelope:
+        given, own_id = envelope["observation"], envelope.get("id")
+        values = decoder.one(given, _ONE)
+        explained = (given, values) if action == "explain" else None
+        write = partial(_one, served, probabilities, own_id, explained)
+        return Job(served, values, write, None if own_id is None else [own_id])
+    if action == "explain":
         raise Invalid.at(_MANY, 'This route explains one row. Send it as "observation".')
-    given = envelope["observation"]
-    values = served.decoder.one(given, _ONE)
-    shown = (
-        given if isinstance(given, list) else [given[name] for name in served.decoder.schemas.names]
-    )
-    # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
-    shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
-    steps = explain(served.version.scorer, values, shown)
-    return Job(
-        served,
-        values,
-        lambda answer: Reply(to_json(one_answer(served.version, answer, True) | steps)),
-    )
+    rows, ids = envelope["observations"], envelope.get("ids")
+    decode = decoder.many_from_json if isinstance(rows, bytes) else decoder.many
+    values = decode(rows, _MANY)
+    if ids is not None and len(ids) != values.shape[1]:
+        counts = f"The ids number {len(ids):,}, and the observations {values.shape[1]:,}."
+        raise Invalid.at(("body", "ids"), f"{counts} Send one id for each.")
+    return Job(served, values, partial(_many, served, probabilities, ids), ids)
+
+
+def _lenient(served: Served, call: Call) -> Decoder:
+    decoder = served.lenient_decoder
+    if not call.queued and call.body.count(b"{") * decoder.row_bytes > SMALL_BYTES:
+        raise TurnedOutLarge
+    return decoder
 
 
 def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
@@ -86,55 +60,10 @@ def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
 
     body, as_csv = CsvBody.of(call.body, charset(call.headers)), prefers(call.headers, CSV, JSON)
     rows = read_csv(served.version, served.decoder, body, keep_cells=as_csv)
-    write = partial(write_csv, served, rows) if as_csv else partial(_many, served, probabilities)
+    write = (
+        partial(write_csv, served, rows) if as_csv else partial(_many, served, probabilities, None)
+    )
     return Job(served, rows.values, write)
-
-
-def _envelope(body: bytes) -> Envelope:
-    """A large batch's observations stay as bytes, for `fast_json`."""
-    body = body.removeprefix(codecs.BOM_UTF8)
-    if len(body) >= FAST_JSON_FROM_BYTES and (split := _split_off_rows(body)):
-        rest, rows = split
-        try:
-            envelope = _validated(rest)
-            if envelope.get("observations") == []:
-                return envelope | {"observations": rows}
-        except Invalid:
-            if len(body) > MAX_PARSED_BYTES:
-                raise
-    return _validated(body)
-
-
-def _split_off_rows(body: bytes) -> tuple[bytes, bytes] | None:
-    """Return the body with an empty list in place of its observations, and their text."""
-    start, last = body.find(b"["), body.rfind(b"]")
-    if not 0 < start < last:
-        return None
-    # One list lies between the outermost brackets, unless both a list's end and a key's colon do.
-    if body.find(b":", start, last) < 0 or body.find(b"]", start, last) < 0:
-        return body[: start + 1] + body[last:], body[start : last + 1]
-    try:
-        batch = msgspec.json.decode(body, type=_Batch)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return None
-    rest = msgspec.structs.replace(batch, observations=msgspec.Raw(b"[]"))
-    return msgspec.json.encode(rest), bytes(batch.observations)
-
-
-def _validated(body: bytes) -> Envelope:
-    try:
-        envelope: Envelope = ENVELOPE.validator.validate_python(parse_json(body))
-    except ValidationError as cause:
-        raise Invalid([_problem(each) for each in cause.errors()[:MAX_PROBLEMS]]) from None
-    if ("observation" in envelope) == ("observations" in envelope):
-        raise Invalid.at(("body",), 'Send either "observation" or "observations".', "missing")
-    return envelope
-
-
-def _problem(detail: Any) -> Problem:
-    advice = 'A body looks like {"observation": {...}} or {"observations": [...]}.'
-    loc = ("body", *(str(key)[:200] for key in detail["loc"]))
-    return Problem(loc=loc, msg=f"{detail['msg']}. {advice}", type=detail["type"])
 
 
 def _named(service: Service, call: Call, envelope: Envelope) -> Served:
@@ -150,7 +79,29 @@ def _named(service: Service, call: Call, envelope: Envelope) -> Served:
     )
 
 
-def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
+def _one(
+    served: Served,
+    probabilities: bool,
+    own_id: Id | None,
+    explained: tuple[Any, Floats] | None,
+    prediction: Prediction,
+) -> Reply:
+    content = one_answer(served.version, prediction, probabilities)
+    if own_id is not None:
+        content["id"] = own_id
+    if explained:
+        content |= _steps(served, *explained)
+    return Reply(to_json(content))
+
+
+def _steps(served: Served, given: Any, values: Floats) -> dict[str, Any]:
+    shown = given if isinstance(given, list) else map(given.get, served.decoder.schemas.names)
+    # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
+    shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
+    return explain(served.version.scorer, values, shown)
+
+
+def _many(served: Served, probabilities: bool, ids: Ids | None, prediction: Prediction) -> Reply:
     content = {
         "model": served.version.name,
         "version": served.version.number,
@@ -159,15 +110,9 @@ def _many(served: Served, probabilities: bool, prediction: Prediction) -> Reply:
     }
     if prediction.unsure is not None:
         content["unsure"] = prediction.unsure.nonzero()[0]
+    if ids is not None:
+        content["ids"] = ids
     if probabilities:
         content["classes"] = served.classes
         content["probabilities"] = np.ascontiguousarray(prediction.probabilities.T)
     return Reply(to_json(content))
-
-
-# `partial` is much slower with a keyword.
-READERS: dict[str, Callable[[Service, Call], Job]] = {
-    "predict": partial(read_prediction, False),
-    "predict_proba": partial(read_prediction, True),
-    "explain": read_explanation,
-}

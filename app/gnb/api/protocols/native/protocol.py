@@ -5,7 +5,8 @@ from typing import Any
 
 from gnb.api.endpoint import CSV, JSON, Endpoint, Protocol
 from gnb.api.protocols.native import replies, routes
-from gnb.api.protocols.native.predictions import ENVELOPE, READERS
+from gnb.api.protocols.native.envelope import ENVELOPE
+from gnb.api.protocols.native.predictions import ACTIONS, read_prediction
 from gnb.api.protocols.openapi import CSV_HELP, component
 from gnb.api.protocols.references import REFERENCE_HELP
 
@@ -19,6 +20,7 @@ _REPLIES: dict[str, list[type]] = {
     "predict_proba": [replies.OneWithProbabilities, replies.ManyWithProbabilities],
     "explain": [replies.Explanation],
 }
+_ENVELOPE = ENVELOPE.json_schema()
 _VALUE = {"type": ["string", "number", "boolean", "null"]}
 # The components for any model. Each version has its own, such as `iris.1.Observation`.
 SCHEMAS = {
@@ -35,20 +37,21 @@ def _takes_csv(action: str, names_model: bool) -> bool:
     return action != "explain" and not names_model
 
 
+def _body(key: str, form: dict[str, Any], id_key: str, names_model: bool) -> dict[str, Any]:
+    known = _ENVELOPE["properties"]
+    named = {"model": known["model"] | {"description": REFERENCE_HELP}} if names_model else {}
+    properties = named | {key: form, id_key: known[id_key], "strict": known["strict"]}
+    return _ENVELOPE | {"title": key.title(), "properties": properties, "required": [*named, key]}
+
+
 def action_operation(action: str, schema_prefix: str = "", *, names_model: bool) -> dict[str, Any]:
     """Return the OpenAPI operation of one action. A prefix such as `iris.1.` picks a version."""
     observation = {"anyOf": [component(schema_prefix + name) for name in SCHEMAS]}
-    envelope = ENVELOPE.json_schema()
-    model = envelope["properties"]["model"] | {"description": REFERENCE_HELP}
-    named = {"model": model} if names_model else {}
-    forms: dict[str, Any] = {"observation": observation}
+    bodies = [_body("observation", observation, "id", names_model)]
     if action != "explain":
-        forms["observations"] = {"type": "array", "items": observation}
-    bodies = [
-        envelope
-        | {"title": key.title(), "properties": named | {key: form}, "required": [*named, key]}
-        for key, form in forms.items()
-    ]
+        bodies += [
+            _body("observations", {"type": "array", "items": observation}, "ids", names_model)
+        ]
     request = {"required": True, "content": {JSON: {"schema": {"oneOf": bodies}}}}
     kinds = [component(reply.__name__) for reply in _REPLIES[action]]
     answers: dict[str, Any] = {JSON: {"schema": {"anyOf": kinds}}}
@@ -75,7 +78,7 @@ def _endpoint(action: str, prefix: str) -> Endpoint:
     names_model = not prefix
     return Endpoint(
         f"{prefix}/{action}",
-        READERS[action],
+        partial(read_prediction, action),
         action_operation(action, names_model=names_model),
         partial(action_examples, action),
         (JSON, CSV) if _takes_csv(action, names_model) else (JSON,),
@@ -91,7 +94,7 @@ NATIVE = Protocol(
     error_type=replies.Failure,
     reply_types=[reply for action in _REPLIES for reply in _REPLIES[action]],
     endpoints=[
-        _endpoint(action, prefix) for prefix in ("", "/model/{reference}") for action in READERS
+        _endpoint(action, prefix) for prefix in ("", "/model/{reference}") for action in ACTIONS
     ],
     router=routes.router,
     probes=["/health", "/ready", "/", "/docs", "/redoc", "/openapi.json", "/static/{file}"],

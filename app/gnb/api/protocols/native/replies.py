@@ -19,6 +19,7 @@ class OnePrediction(Named):
     prediction: Label
     outlier: bool
     unsure: NotRequired[bool]
+    id: NotRequired[str | int]
 
 
 class OneWithProbabilities(OnePrediction):
@@ -31,6 +32,7 @@ class ManyPredictions(Named):
     predictions: list[Label]
     outliers: list[int]
     unsure: NotRequired[list[int]]
+    ids: NotRequired[list[str | int]]
 
 
 class ManyWithProbabilities(ManyPredictions):

@@ -57,7 +57,9 @@ def read_inference(service: Service, call: Call) -> Job:
     request, attached = _request(served, call)
     request_id = f"{_ID_PREFIX}-{next(_id_numbers):012x}" if request.id is None else request.id
     write = partial(write_outputs, served, request_id, _wanted(request))
-    return Job(served, read_inputs(served.decoder, request.inputs, attached), write)
+    values = read_inputs(served.decoder, request.inputs, attached)
+    # The id is the request's, so it is a row's only if there is no other row.
+    return Job(served, values, write, [request.id] if request.id and values.shape[1] == 1 else None)
 
 
 def _request(served: Served, call: Call) -> tuple[_Request, memoryview]:
