@@ -11,6 +11,7 @@ from gnb.bayes.decision import Rule
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
 from gnb.bayes.terms import KINDS, Term
+from gnb.bayes.terms.missingness import Missingness
 from gnb.bayes.terms.term import Context, Smoothing, padded
 from gnb.bayes.words import match_key
 from gnb.errors import UserError, listing
@@ -56,6 +57,12 @@ class Model(Record, kw_only=True, frozen=True):
             for place, row in enumerate(term.inputs)
         }
         return [own[row] for row in range(len(self.inputs))]
+
+    @property
+    def weighted_names(self) -> set[str]:
+        """The inputs whose values can change a score. A gap's evidence is not a value's."""
+        telling = (term for term in self.terms if term.weight and not isinstance(term, Missingness))
+        return {self.inputs[row].name for term in telling for row in term.inputs}
 
     def positive(self, rule: Rule | None) -> int:
         """Return the class being looked for: a rule's, or the rarest, and of two alike the last."""

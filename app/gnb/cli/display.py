@@ -8,7 +8,8 @@ from gnb.bayes.model import Feature, Model
 from gnb.bayes.words import class_keys
 from gnb.cli.output import say, say_json, say_table
 from gnb.errors import listing
-from gnb.registry.findings import missed_classes, thresholds
+from gnb.registry import lineage
+from gnb.registry.findings import missed_classes, scored_as, thresholds
 from gnb.sdk.model import Published
 
 Scores = Mapping[str, Any]
@@ -60,8 +61,10 @@ def _details(feature: Feature, model: Model) -> str:
 def say_version(version: gnb.Model) -> None:
     artifact, origin = version.stored.artifact, version.stored.artifact.provenance
     say(f"{version}  {artifact.description}".strip())
-    say(f"Made {origin.created} from {origin.source}; it has learned {origin.rows:,} rows.")
-    say(f"Classes: {listing(version.classes, 100)}\n")
+    say(f"Made {origin.created}; it has learned {origin.rows:,} rows.")
+    say("\n".join(lineage.in_words(version.stored)))
+    of_target = f" of {artifact.target}" if artifact.target else ""
+    say(f"Classes{of_target}: {listing(version.classes, 100)}\n")
     say_features(artifact.model, most=None)
     say()
     _say_metrics(version)
@@ -101,9 +104,7 @@ def _say_metrics(version: gnb.Model, production: gnb.Model | None = None) -> Non
     inherited = f", inherited from version {since}" if since else ""
     inherited += ", without the rule" if metrics["without_rule"] else ""
     say(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
-    rule = version.stored.artifact.model.rule
-    is_ruled = rule is not None and rule.moves_predictions and not metrics["without_rule"]
-    columns = {"This model" + ", by its rule" * is_ruled: metrics["held_out"]}
+    columns = {scored_as(version.stored): metrics["held_out"]}
     if production and production.metrics and _same_rows(version, production):
         columns[f"Production ({production})"] = production.metrics["held_out"]
     columns |= {title: metrics[key] for key, title in BASELINES.items() if metrics[key]}
@@ -136,7 +137,9 @@ def _say_findings(version: gnb.Model) -> None:
 
 def say_thresholds(points: list[dict[str, Any]]) -> None:
     if points:
-        say(f"Looking for {points[0]['positive']!r}, on the held-out rows:")
+        since = points[0].get("inherited_from")
+        whose = f" of version {since}" if since else ""
+        say(f"Looking for {points[0]['positive']!r}, on the held-out rows{whose}:")
         rows = (
             [f"{p['threshold']:.8g}", p["recall"], p["precision"], p["flagged"]] for p in points
         )

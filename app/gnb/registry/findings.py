@@ -6,32 +6,21 @@ They are worked out from what is stored, so that versions of any format have the
 import math
 import shlex
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import plausible
 from gnb.bayes.words import class_keys
 from gnb.errors import listing
-from gnb.registry import quality
+from gnb.registry import lineage, quality
+from gnb.registry.feature_findings import of_smoothing, of_summary
+from gnb.registry.finding import FEW_ROWS, NAMED, TUNE, Finding
 from gnb.registry.held_out import HeldOut
-from gnb.registry.records import FeatureSummary, Metrics, Summary
+from gnb.registry.records import Metrics
 from gnb.registry.store import Version
 
-SKEWED, HEAVY_TAILED, FLAT = 1.0, 3.0, -1.3
-CORRELATED = 0.6
-FEW_ROWS = 20
 MISCALIBRATED = 0.08
-NAMED = 4
 SHOWN_RECALLS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95)
-TUNE = "Train again without --method 'plain'."
-
-
-class Finding(NamedTuple):
-    heading: str
-    text: str
-    warning: bool = True
 
 
 def findings(version: Version) -> list[Finding]:
@@ -39,22 +28,47 @@ def findings(version: Version) -> list[Finding]:
     artifact, summary = version.artifact, version.summary
     model, metrics = artifact.model, artifact.metrics
     is_plain = artifact.provenance.options.get("method") == "plain"
-    measured = [*_of_metrics(version, metrics, is_plain)] if metrics else [_unmeasured(version)]
+    measured = [*_of_metrics(version, metrics, is_plain)] if metrics else []
     if names := quality.leaks(artifact, summary):
         measured.insert(0, _too_perfect(names))
-    measured += _of_assumptions(model, summary, is_plain) if summary else []
-    if since := metrics.inherited_from if metrics else artifact.provenance.updated_from:
-        origin = f" This was measured on version {since}, before more rows came."
-        measured = [each._replace(text=each.text + origin) for each in measured]
+    measured += of_summary(model, summary, is_plain) if summary else []
     if metrics and metrics.without_rule:
         measured[0] = measured[0]._replace(text=f"{measured[0].text} That was without its rule.")
-    return [*measured, *_of_smoothing(model), *_small_classes(model)]
+    if since := lineage.studied_on(version):
+        origin = f"As measured on version {since}: "
+        measured = [each._replace(text=origin + each.text) for each in measured]
+    unknown = [_unmeasured(version)] if since or not metrics else []
+    return [*unknown, *measured, *of_smoothing(model), *_small_classes(model)]
+
+
+def scored_as(version: Version) -> str:
+    """Name what the held-out scores are of, for the head of a table."""
+    metrics, rule = version.artifact.metrics, version.artifact.model.rule
+    since = lineage.studied_on(version)
+    whose = f"Version {since}" if since else "This model"
+    if metrics and metrics.without_rule:
+        return f"{whose}, without its rule"
+    if rule and rule.moves_predictions:
+        return f"{whose}, by {'this' if since else 'its'} rule"
+    return whose
 
 
 def _unmeasured(version: Version) -> Finding:
-    why = "There were too few rows to hold any out" if version.summary else "It came without data"
-    advice = f"Run gnb evaluate {version} on a labelled file."
-    return Finding("Accuracy unknown", f"{why}, so nothing was measured. {advice}")
+    metrics, since = version.artifact.metrics, lineage.studied_on(version)
+    if metrics:
+        why = f"It has learned more rows since version {since} was measured"
+        new = sorted(set(version.class_keys) - set(metrics.classes))
+        why += (
+            f", and classes that were not in that version: {listing(new, NAMED)}." if new else "."
+        )
+    elif since:
+        why = f"It added rows to version {since}, and neither was measured."
+    elif version.summary:
+        why = "There were too few rows to hold any out, so nothing was measured."
+    else:
+        why = "It came without data, so nothing was measured."
+    advice = f"Run gnb evaluate {version} on labelled rows that it has not learned."
+    return Finding("Accuracy unknown", f"{why} {advice}")
 
 
 def _too_perfect(names: list[str]) -> Finding:
@@ -71,7 +85,8 @@ def thresholds(version: Version, positive: int) -> list[dict[str, Any]]:
     classes = version.artifact.model.classes
     held_out = HeldOut.of(version.summary, len(classes))
     points = held_out.operating_points(positive).spread(SHOWN_RECALLS) if held_out else []
-    return [{"positive": classes[positive]} | point for point in points]
+    whose = {"inherited_from": since} if (since := lineage.studied_on(version)) else {}
+    return [{"positive": classes[positive]} | point | whose for point in points]
 
 
 def missed_classes(metrics: Metrics) -> dict[int, float]:
@@ -89,7 +104,7 @@ def _of_metrics(version: Version, metrics: Metrics, is_plain: bool) -> Iterator[
     yield from _against_baselines(metrics, is_plain)
     yield from _calibration(metrics, is_plain)
     if missed := missed_classes(metrics):
-        named = [f"{metrics.classes[at]} ({share:.0%})" for at, share in missed.items()]
+        named = [f"class {metrics.classes[at]} ({share:.0%})" for at, share in missed.items()]
         text = f"It finds fewer than half of the rows of {listing(named, NAMED)}."
         command = f"gnb decide {version} {_finding_more(version, list(missed))}"
         yield Finding("Classes that it misses", f"{text} To trade precision for more: {command}")
@@ -172,70 +187,6 @@ def _calibration(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
         advice = TUNE if is_plain else "Use its probabilities to rank rows, not as chances."
         heading = "Too sure of itself" if claimed > scores.accuracy else "Too modest"
         yield Finding(heading, f"{text} {advice}")
-
-
-def shape_fault(known: FeatureSummary) -> str | None:
-    """Say how a feature's scored value is far from normal within the classes, if it is."""
-    if abs(known.skewness) > SKEWED:
-        return f"skewed to the {'right' if known.skewness > 0 else 'left'}"
-    if known.kurtosis < FLAT:
-        return "flat or two-peaked"
-    return "heavy-tailed" if known.kurtosis > HEAVY_TAILED else None
-
-
-def _of_assumptions(model: Model, summary: Summary, is_plain: bool) -> list[Finding]:
-    """Tuning allows for both of these, so they are warnings only without it."""
-    found = []
-    ranked = sorted(summary.features, key=lambda each: each.importance, reverse=True)
-    if odd := [f"{each.name} ({fault})" for each in ranked if (fault := shape_fault(each))]:
-        advice = TUNE if is_plain else "If one holds codes, pass it to --categorical."
-        text = f"A bell curve is a poor fit for {listing(odd, NAMED)}. {advice}"
-        found.append(Finding("Far from normal", text, is_plain))
-    strong = [pair for pair in summary.correlations if abs(pair[2]) >= CORRELATED]
-    if pairs := [f"{a} with {b} ({r:.2f})" for a, b, r in strong if not model.joins(a, b)]:
-        # Only the strongest pairs are stored, so how many more there are is not known.
-        named = listing(pairs[:NAMED]) + (" and others" if len(pairs) > NAMED else "")
-        effect = f"What they share is counted more than once. {TUNE}"
-        text = f"Within a class these move together: {named}. "
-        text += effect if is_plain else "Their weights allow for that."
-        if is_plain or any(term.weight != 1 for term in model.terms):
-            found.append(Finding("Correlated features", text, is_plain))
-    has_bells = any(term.spread() for term in model.terms)
-    if has_bells and summary.rows >= FEW_ROWS and not odd and not strong:
-        text = "No numeric feature is far from normal, or strongly correlated with another."
-        found.append(Finding("The assumptions look sound", text, warning=False))
-    return found
-
-
-def _of_smoothing(model: Model) -> Iterator[Finding]:
-    """Name what scikit-learn's smoothing does badly. `plain` keeps its numbers all the same."""
-    spreads = {each.name: spread for each in model.features if (spread := each.term.spread())}
-    if not spreads or model.smoothing.pooled_rows:
-        return
-    widest = max(spreads, key=lambda name: spreads[name].measured.max())
-    drowned = [
-        name
-        for name, (_, measured, smoothed) in spreads.items()
-        if 0 < measured.max() < smoothed.min() / 2 and name != widest
-    ]
-    if drowned and not model.smoothing.per_feature:
-        text = (
-            f"The smoothing follows the scale of {widest}, and so hides what "
-            f"{listing(drowned, NAMED)} says. Train again with --transform 'standardize'."
-        )
-        yield Finding("Features lost in the smoothing", text)
-    keys = class_keys(model.classes)
-    needles = [
-        f"{name} (in {keys[at]})"
-        for name, (rows, measured, smoothed) in spreads.items()
-        for at in np.flatnonzero((rows > 0) & (smoothed < 1e-6 * measured.max()))[:1]
-    ]
-    if needles:
-        text = (
-            f"These hardly vary within a class: {listing(needles, NAMED)}. Any other value "
-            f"rules that class out, with false certainty. {TUNE}"
-        )
-        yield Finding("Constant within a class", text)
 
 
 def _small_classes(model: Model) -> Iterator[Finding]:

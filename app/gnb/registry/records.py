@@ -1,6 +1,6 @@
 """What a version's files hold. docs/registry.md describes each field."""
 
-from typing import Any
+from typing import Any, Literal
 
 from gnb.bayes.model import Model
 from gnb.bayes.record import Record
@@ -44,6 +44,19 @@ class Metrics(Record, kw_only=True, frozen=True):
     without_rule: bool = False  # the version has a rule, which they could not be measured under
 
 
+Action = Literal["trained", "imported", "updated", "decided"]
+
+
+class Step(Record, frozen=True):
+    """How one version was made."""
+
+    version: int
+    action: Action
+    source: str
+    rows: int  # all that it had learned by then
+    parent: int | None
+
+
 class Provenance(Record, kw_only=True, frozen=True):
     created: str
     source: str
@@ -54,6 +67,7 @@ class Provenance(Record, kw_only=True, frozen=True):
     updated_from: int | None = None
     decided_from: int | None = None  # the version that differs from it only in its rule
     earlier_checksums: list[str] = []  # of the files that it had learned before this one
+    lineage: list[Step] = []  # of the versions that it was made from, oldest first
 
 
 class Artifact(Record, kw_only=True, frozen=True):
@@ -97,7 +111,7 @@ class FeatureSummary(Record, kw_only=True, frozen=True):
     quantiles: list[list[float | None]]  # classes by `Summary.levels`; None near a class's extremes
     importance: float  # the rise in log loss when the feature's term is dropped
     solo_accuracy: float  # the accuracy of this feature alone
-    skewness: float  # of the scored value within the classes; 0 for a normal one
+    skewness: float  # of the scored value within the classes, or one that stands out; 0 if normal
     kurtosis: float  # likewise, and also 0 for a normal one
 
 
@@ -125,6 +139,8 @@ class Summary(Record, kw_only=True, frozen=True):
     features: list[FeatureSummary]
     pairs: list[Pair]
     correlations: list[tuple[str, str, float]]  # the strongest, within the classes
+    # Those that are clearly stronger in one class, with its position. None if nobody looked.
+    class_correlations: list[tuple[str, str, float, int]] | None = None
     search: list[tuple[float, float]]  # var_smoothing and its cross-validated log loss
     leaks: list[str] = []  # the features that give the class away
     held_out: list[HeldOutCell] = []

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gnb.bayes.decision import Rule
 from gnb.errors import UserError
-from gnb.registry import store
+from gnb.registry import lineage, store
 from gnb.registry.findings import thresholds
 from gnb.registry.publishing import draft_of
 from gnb.registry.store import Version
@@ -44,6 +44,7 @@ def decide(
     version = store.open_version(root, text)
     artifact = version.artifact
     made = replace(artifact.provenance, created=now(), decided_from=version.number)
+    made = replace(made, lineage=lineage.steps(version))
     draft = draft_of(version, replace(artifact, provenance=made, notes=[]))
     rule = rules.combined(asked, artifact.model.rule if keep else None)
     return publish(root, version.name, rules.with_rule(draft, rule), promote, force)

@@ -121,7 +121,8 @@ class Model:
     def __repr__(self) -> str:
         facts = [f"classes {listing(self.classes, 5)}", f"features {listing(self.features, 8)}"]
         if metrics := self.stored.artifact.metrics:
-            facts.append(f"held-out accuracy {metrics.held_out.accuracy:.3f}")
+            whose = f" as version {metrics.inherited_from}" if metrics.inherited_from else ""
+            facts.append(f"held-out accuracy {metrics.held_out.accuracy:.3f}{whose}")
         return f"<gnb.Model {self.stored}: {'; '.join(facts)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:

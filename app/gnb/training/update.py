@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from gnb.bayes.model import widened
 from gnb.bayes.scoring import Scorer, outlier_limit
 from gnb.errors import Damaged, UserError, listing
-from gnb.registry import store
+from gnb.registry import lineage, store
 from gnb.registry.publishing import Draft
 from gnb.registry.store import Version
 from gnb.training.artifact import Origin, draft, provenance
@@ -62,6 +62,7 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
             provenance(origin, rows + data.size, artifact.provenance.options),
             updated_from=version.number,
             earlier_checksums=learned_checksums(version),
+            lineage=lineage.steps(version),
         ),
     )
     return draft(updated, summary, data.sample.values)

@@ -141,3 +141,47 @@ def test_the_baselines_get_the_same_columns_as_we_do(registry):
     assert metrics["stock"]["accuracy"] == GaussianNB().fit(seen, known).score(held, truth)
     logistic = LogisticRegression().fit(scaled(seen), known)
     assert metrics["logistic"]["accuracy"] == logistic.score(scaled(held), truth)
+
+
+def test_an_update_says_whose_figures_it_shows(registry, tmp_path):
+    registry.train("m", *table_of(SIGNAL, LABELS))
+    more = write_csv(tmp_path / "more.csv", *table_of(SIGNAL[:30] + 5, np.full(30, 2)))
+
+    printed = registry.run("update", "m", more).stdout
+
+    for shown in (printed, registry.run("show", "m@2").stdout):
+        assert "This model" not in shown and re.search(r"Version 1 +Stock", shown)
+        assert "Accuracy unknown" in shown and "not in that version: 2." in shown
+    assert "as version 1" in repr(gnb.load("m@2", registry=registry.path))
+
+
+def test_the_lineage_outlives_the_versions_that_it_names(registry, tmp_path):
+    registry.train("m", *table_of(SIGNAL, LABELS))
+    registry.run("decide", "m", "--threshold", "0.3")
+    more = write_csv(tmp_path / "more.csv", *table_of(SIGNAL[:30], LABELS[:30]))
+    registry.run("update", "m@2", more)
+    registry.run("delete", "m@2")
+
+    assert (
+        "Version 1 was trained on 400 rows of table.csv.\n"
+        "Version 2 gave version 1 another rule.\n"
+        "Version 3 added 30 rows of more.csv to version 2.\n"
+    ) in registry.run("show", "m@3").stdout
+    assert "held-out rows of version 2" in registry.run("decide", "m@3").stdout
+
+
+def test_opposite_skews_do_not_cancel(registry):
+    skewed = np.random.default_rng(0).exponential(size=400) * (2 * LABELS - 1)
+
+    trained = registry.train("m", *table_of(skewed[:, None], LABELS), "--method", "plain")
+
+    assert "x0 (skewed" in text_of(trained, "Far from normal")
+
+
+def test_small_classes_are_not_faulted_by_chance(registry):
+    labels = np.arange(660) % 30
+    values = np.random.default_rng(0).normal(labels[:, None], size=(660, 20))
+
+    trained = registry.train("m", *table_of(values, labels), "--method", "plain")
+
+    assert "The assumptions look sound" in headings(trained)

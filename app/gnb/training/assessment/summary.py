@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from gnb.bayes import drift
 from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input, Inputs
-from gnb.bayes.model import Feature, Model
+from gnb.bayes.model import Model
 from gnb.bayes.probabilities import log_loss, softmax
 from gnb.bayes.rounding import round_to
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import FeatureSummary, Pair, Summary
+from gnb.training.assessment import assumptions
 from gnb.training.assessment.leaks import leaking_inputs
 from gnb.training.data.rows import Rows
 from gnb.training.fitting.search import Curve
@@ -32,18 +33,13 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
     measured = rows.with_values(Inputs(model.inputs).measured(rows.values))
     most = max(200, min(10_000, STUDIED_CELLS // (len(model.inputs) * len(model.classes))))
     studied = measured.spaced(most)
-    residuals = np.array(
-        [
-            _residuals(f, v, studied.labels)
-            for f, v in zip(model.features, studied.values, strict=True)
-        ]
-    )
+    residuals = assumptions.residuals(model, studied)
     importance, solo_accuracy = _usefulness(model, studied)
     features = []
     for at, (feature, values) in enumerate(zip(model.inputs, measured.values, strict=True)):
         bin_total = min(40, max(8, round(2 * rows.size ** (1 / 3))))
         edges = _edges(values, bin_total) if feature.is_number else []
-        skewness, kurtosis = _shape(residuals[at])
+        skewness, kurtosis = assumptions.shape(residuals.values[at], residuals.labels)
         summary = FeatureSummary(
             name=feature.name,
             edges=edges,
@@ -60,12 +56,18 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
     ranked = [at for at in ranked if has_bell[at]]
     paired = combinations(sorted(ranked[:PAIRED_FEATURES]), 2)
     suspects = np.argsort(solo_accuracy, kind="stable")[-SUSPECTED_FEATURES:].tolist()
+    correlated = sorted(ranked[:CORRELATED_FEATURES])
+    together, in_a_class = assumptions.correlations(
+        residuals.with_values(residuals.values[correlated]),
+        [model.inputs[at].name for at in correlated],
+    )
     return Summary(
         rows=rows.size,
         levels=LEVELS,
         features=features,
         pairs=[_pair(model, measured, x, y) for x, y in paired],
-        correlations=_correlations(model, residuals, sorted(ranked[:CORRELATED_FEATURES])),
+        correlations=together,
+        class_correlations=in_a_class,
         search=search,
         leaks=[model.inputs[at].name for at in leaking_inputs(measured, suspects)],
     )
@@ -153,43 +155,6 @@ def _usefulness(model: Model, rows: Rows) -> tuple[list[float], list[float]]:
         for at in range(len(model.inputs))
     ]
     return importance, (alone.argmax(axis=0) == rows.labels).mean(axis=1).tolist()
-
-
-def _residuals(feature: Feature, values: Floats, labels: Integers) -> Floats:
-    """Return each value in deviations from its class's mean."""
-    if not isinstance(bell := feature.term, Gaussian):
-        return np.full_like(values, np.nan)
-    gaps = feature.input.transformed(values) - np.take(bell.mean, labels)
-    residuals: Floats = gaps / np.sqrt(np.take(bell.var, labels))
-    return residuals
-
-
-def _shape(residuals: Floats) -> tuple[float, float]:
-    residuals = residuals[~np.isnan(residuals)]
-    if residuals.size < 4 * MIN_ROWS or residuals.std() < 1e-6:
-        return 0.0, 0.0
-    squares = np.square(standard := (residuals - residuals.mean()) / residuals.std())
-    return round(float((squares * standard).mean()), 2), round(float((squares**2).mean() - 3), 2)
-
-
-def _correlations(
-    model: Model, residuals: Floats, chosen: list[int]
-) -> list[tuple[str, str, float]]:
-    if residuals.shape[1] < 4 * MIN_ROWS:
-        return []
-    present, filled = ~np.isnan(residuals[chosen]), np.nan_to_num(residuals[chosen])
-    spreads = np.sqrt(np.square(filled) @ present.T)
-    matrix = np.triu(filled @ filled.T / np.maximum(spreads * spreads.T, 1e-9), k=1)
-    strongest = np.unravel_index(np.argsort(-np.abs(matrix), axis=None)[:20], matrix.shape)
-    return [
-        (
-            model.inputs[chosen[a]].name,
-            model.inputs[chosen[b]].name,
-            round(float(matrix[a, b]), 2),
-        )
-        for a, b in zip(*strongest, strict=True)
-        if abs(matrix[a, b]) >= 0.3
-    ]
 
 
 def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:

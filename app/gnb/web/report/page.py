@@ -6,7 +6,7 @@ from threading import Lock
 import jinja2
 import orjson
 
-from gnb.registry import findings
+from gnb.registry import feature_findings, findings
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.report import figures, pair_charts, quality_charts, sections, threshold_charts
@@ -23,6 +23,7 @@ _templates.globals |= {
     module.__name__.rpartition(".")[2]: module
     for module in (
         assets,
+        feature_findings,
         figures,
         findings,
         pair_charts,

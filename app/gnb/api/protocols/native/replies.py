@@ -171,7 +171,10 @@ class DescribedFeature(TypedDict):
 
 
 class Description(Named, ListedModel):
-    """`schema` is the JSON Schema of one observation."""
+    """`schema` is the JSON Schema of one observation.
+
+    Where `metrics.inherited_from` names a version, the metrics are that version's.
+    """
 
     description: str
     target: str

@@ -1,0 +1,98 @@
+"""How far the numbers are from what naive Bayes assumes: normal and unrelated in each class.
+
+Opposite faults cancel when classes are taken together, so each class is judged alone too. It has
+fewer rows, so its figure counts only where it exceeds the common one by more than chance would.
+"""
+
+import math
+
+import numpy as np
+
+from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.model import Model
+from gnb.bayes.terms.gaussian import Gaussian
+from gnb.training.data.rows import Rows
+
+MIN_ROWS = 20
+KEPT_PAIRS = 20
+MIN_CORRELATION = 0.3
+SHAPE_ERRORS = 4  # standard errors; these estimates have long tails
+
+
+def residuals(model: Model, rows: Rows) -> Rows:
+    """Return each value in deviations from its class's mean, or NaN where there is no bell."""
+    gaps = np.full_like(rows.values, np.nan)
+    for at, (feature, bell, _) in enumerate(model.features):
+        if isinstance(bell, Gaussian):
+            gaps[at] = feature.transformed(rows.values[at]) - np.take(bell.mean, rows.labels)
+            gaps[at] /= np.sqrt(np.take(bell.var, rows.labels))
+    return rows.with_values(gaps)
+
+
+def shape(values: Floats, labels: Integers) -> tuple[float, float]:
+    """Return the skewness and excess kurtosis of one feature's residuals."""
+    values, labels = values[present := ~np.isnan(values)], labels[present]
+    if not values.size:
+        return 0.0, 0.0
+    common, _ = _shapes(values, np.zeros_like(labels))
+    own, rows = _shapes(values, labels)
+    least = np.abs(own) - SHAPE_ERRORS * np.sqrt(np.array([[6], [24]]) / rows)
+    strongest = np.hstack([np.abs(common), least]).argmax(axis=1)
+    skewness, kurtosis = np.hstack([common, own])[[0, 1], strongest].tolist()
+    return round(skewness, 2), round(kurtosis, 2)
+
+
+def _shapes(values: Floats, groups: Integers) -> tuple[Floats, Integers]:
+    """Return each group's skewness and kurtosis, as (2, groups), and its rows."""
+    rows = np.maximum(np.bincount(groups), 1)
+    gaps = values - (np.bincount(groups, values) / rows)[groups]
+    squares = np.square(gaps)
+    second, third, fourth = (
+        np.bincount(groups, power) / rows for power in (squares, squares * gaps, squares**2)
+    )
+    is_judged = (rows >= MIN_ROWS) & (second > 1e-12)
+    second = np.where(is_judged, second, 1)
+    return np.where(is_judged, [third / second**1.5, fourth / second**2 - 3], 0), rows
+
+
+def correlations(
+    rows: Rows, names: list[str]
+) -> tuple[list[tuple[str, str, float]], list[tuple[str, str, float, int]]]:
+    """Return the strongest pairs of residuals in all classes together, and in single classes."""
+    if rows.size < MIN_ROWS:
+        return [], []
+    common, _ = _correlations(rows.values)
+    strongest, labels = np.zeros_like(common), np.zeros(common.shape, int)
+    judged = np.flatnonzero(np.bincount(rows.labels) >= MIN_ROWS)
+    # The largest of so many normal errors hardly ever passes this.
+    errors = 1 + math.sqrt(2 * math.log(1 + len(judged) * common.size))
+    for label in judged:
+        own, pairs = _correlations(rows.values[:, rows.labels == label])
+        fisher = np.arctanh(np.abs(own).clip(max=0.999))
+        least = np.tanh(fisher - errors / np.sqrt(np.maximum(pairs - 3, 1)))
+        stands_out = (least > np.abs(common)) & (np.abs(own) > np.abs(strongest))
+        strongest[stands_out], labels[stands_out] = own[stands_out], label
+    return (
+        [(names[a], names[b], r) for a, b, r in _strongest(common)],
+        [(names[a], names[b], r, int(labels[a, b])) for a, b, r in _strongest(strongest)],
+    )
+
+
+def _correlations(values: Floats) -> tuple[Floats, Floats]:
+    """Return each pair's correlation above the diagonal, and the rows that have both."""
+    present = (~np.isnan(values)).astype(float)
+    means = np.nansum(values, axis=1) / np.maximum(present.sum(axis=1), 1)
+    gaps = np.nan_to_num(values - means[:, None])
+    spreads = np.sqrt(np.square(gaps) @ present.T)
+    matrix = gaps @ gaps.T / np.maximum(spreads * spreads.T, 1e-9)
+    return np.triu(matrix, k=1), present @ present.T
+
+
+def _strongest(matrix: Floats) -> list[tuple[int, int, float]]:
+    order = np.argsort(-np.abs(matrix), axis=None)[:KEPT_PAIRS]
+    pairs = (divmod(at, len(matrix)) for at in order.tolist())
+    return [
+        (a, b, round(float(matrix[a, b]), 2))
+        for a, b in pairs
+        if abs(matrix[a, b]) >= MIN_CORRELATION
+    ]
