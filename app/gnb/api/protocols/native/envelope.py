@@ -21,7 +21,7 @@ _ID = core_schema.union_schema(
         core_schema.int_schema(strict=True, ge=-(2**63), le=2**64 - 1),
     ],
     custom_error_type="id_type",
-    custom_error_message=f"An id is text of 1 to {MAX_ID_CHARACTERS} characters or a 64-bit integer",
+    custom_error_message=f"An id is a 64-bit integer or 1 to {MAX_ID_CHARACTERS} characters",
 )
 Id = Annotated[str | int, GetPydanticSchema(lambda *_: _ID)]
 _STRICT_HELP = "With false, an object's unknown keys are ignored, and absent ones are not measured."
