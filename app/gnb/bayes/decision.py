@@ -12,6 +12,7 @@ from gnb.bayes.record import Record
 from gnb.bayes.words import class_keys
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
+PREDICTION_FIELDS = ("cost", "threshold", "min_recall", "min_precision")  # of a rule
 
 
 class Rule(Record, kw_only=True, frozen=True):
@@ -26,7 +27,7 @@ class Rule(Record, kw_only=True, frozen=True):
 
     @property
     def moves_predictions(self) -> bool:
-        return bool(self.cost or self.threshold or self.min_recall or self.min_precision)
+        return any(getattr(self, field) for field in PREDICTION_FIELDS)
 
 
 class Decider:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from gnb.bayes.arrays import Label
-from gnb.bayes.decision import Rule
+from gnb.bayes.decision import PREDICTION_FIELDS, Rule
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import plausible
 from gnb.bayes.words import class_keys, match_key
@@ -17,7 +17,6 @@ from gnb.registry.publishing import Draft
 from gnb.registry.records import Metrics
 from gnb.training.assessment.scores import for_positive, under_rule
 
-_PREDICTION = ("cost", "threshold", "min_recall", "min_precision")
 _WAY_OUT = "Give another rule, or drop the one that it would keep with --no-rule."
 
 
@@ -33,7 +32,7 @@ def combined(asked: Rule, followed: Rule | None) -> Rule:
         kept.positive
     )
     if asked.moves_predictions:
-        kept = replace(kept, **dict.fromkeys(_PREDICTION))
+        kept = replace(kept, **dict.fromkeys(PREDICTION_FIELDS))
     elif kept.threshold and is_other_class:
         raise UserError(
             f"The threshold is for {kept.positive!r}. With another --positive, also give "
