@@ -1,5 +1,6 @@
 """What is served: a view of the registry that follows it, and outlives its bad moments."""
 
+import logging
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from gnb.registry.reference import PRODUCTION, Reference, no_such_model, resolve
 from gnb.registry.store import Version
 
 FORGET_AFTER_SECONDS = 30  # how long what is served outlives its folder, which may be on its way
+
+log = logging.getLogger("gnb")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Catalog:
         self._stamps: dict[str, list[files.Stamp | None]] = {}
         self._resolved: dict[str, Version] = {}
         self._refreshing = threading.Lock()
-        self.refresh()
+        self._take_up_changes()
 
     @property
     def failures(self) -> int:
@@ -98,29 +101,35 @@ class Catalog:
     def refresh(self) -> None:
         """Take up what has changed on disk. It polls, since volumes send no file events."""
         with self._refreshing:
-            if self._awaits_default and location.DEFAULT.is_dir():
-                self.root, self._awaits_default = location.DEFAULT, False
-            try:
-                names = store.model_names(self.root)
-            except OSError:
-                return
-            if not names:
-                return  # an unmounted volume looks like an empty folder
-            before = self._loaded.attempts.copy()
-            scanned = {name: self._scan(name) for name in sorted({*names, *self.entries})}
-            entries = {name: entry for name, entry in scanned.items() if entry}
-            self._stamps = {name: each for name, each in self._stamps.items() if name in entries}
-            aliased = {(name, n) for name, each in entries.items() for n in each.aliases.values()}
-            for (name, number), attempt in before.items():
-                if name not in entries or number not in entries[name].versions:
-                    self._loaded.forget((name, number))
-                elif attempt.version or attempt.problem:
-                    self._check(name, number)
-            self._loaded.unload_unused(aliased)
-            changed = entries != self.entries or before != self._loaded.attempts
-            # Resolving each reference afresh is also how its use is noticed.
-            self.entries, self._resolved = entries, {}
-            self.generation += changed
+            before = self.entries
+            self._take_up_changes()
+            if self.entries != before:
+                _log_moves(before, self.entries)
+
+    def _take_up_changes(self) -> None:
+        if self._awaits_default and location.DEFAULT.is_dir():
+            self.root, self._awaits_default = location.DEFAULT, False
+        try:
+            names = store.model_names(self.root)
+        except OSError:
+            return
+        if not names:
+            return  # an unmounted volume looks like an empty folder
+        before = self._loaded.attempts.copy()
+        scanned = {name: self._scan(name) for name in sorted({*names, *self.entries})}
+        entries = {name: entry for name, entry in scanned.items() if entry}
+        self._stamps = {name: each for name, each in self._stamps.items() if name in entries}
+        aliased = {(name, n) for name, each in entries.items() for n in each.aliases.values()}
+        for (name, number), attempt in before.items():
+            if name not in entries or number not in entries[name].versions:
+                self._loaded.forget((name, number))
+            elif attempt.version or attempt.problem:
+                self._check(name, number)
+        self._loaded.unload_unused(aliased)
+        changed = entries != self.entries or before != self._loaded.attempts
+        # Resolving each reference afresh is also how its use is noticed.
+        self.entries, self._resolved = entries, {}
+        self.generation += changed
 
     def _entry(self, name: str) -> Entry:
         entries = self.entries
@@ -199,3 +208,12 @@ class Catalog:
 
     def _load(self, name: str, number: int) -> Attempt:
         return self._loaded.load(self.root, (name, number))
+
+
+def _log_moves(before: dict[str, Entry], after: dict[str, Entry]) -> None:
+    for name in sorted({*before, *after}):
+        old, new = before.get(name, Entry()).aliases, after.get(name, Entry()).aliases
+        for alias in sorted({*old, *new}):
+            if old.get(alias) != new.get(alias):
+                move = {"model": name, "alias": alias, "from": old.get(alias), "to": new.get(alias)}
+                log.info("alias moved", extra={"fields": move})
