@@ -266,3 +266,17 @@ def test_a_version_beside_its_own_marker_can_be_deleted(examples):
 
     assert store.list_model(examples.path, "diabetes").versions == [1]
     assert not list(examples.path.glob("diabetes/2.deleted/*.json"))
+
+
+def test_training_reads_production_and_the_new_summary_once(registry, monkeypatch):
+    registry.train("m", *birds(), "--method", "plain")
+    read, read_json = [], files.read_json
+
+    def counted(path, shown, *advice):
+        read.append(shown)
+        return read_json(path, shown, *advice)
+
+    monkeypatch.setattr(files, "read_json", counted)
+    registry.train("m", *birds(), "--method", "plain")
+
+    assert read.count("m/1/model.json") == sum("summary" in shown for shown in read) == 1

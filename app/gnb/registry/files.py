@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,6 +57,18 @@ def write(path: Path, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+
+
+def rename(source: Path, target: Path) -> None:
+    """Rename, and wait until the disk has it."""
+    source.replace(target)
+    # The change is made, so it is no failure if a folder cannot be synced, as on Windows.
+    with suppress(OSError):
+        descriptor = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_artifact(folder: Path, artifact: Artifact) -> None:

@@ -1,6 +1,5 @@
 """Every change to a registry. Each is written aside, then renamed, under the model's lock."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from gnb.errors import Damaged, UserError, listing
 from gnb.registry import files, quality, store
 from gnb.registry.compatibility import breaking_changes, still_ignoring
 from gnb.registry.held_out import HeldOut
+from gnb.registry.history import Event, recording
 from gnb.registry.records import Artifact, Summary
 from gnb.registry.reference import PRODUCTION, Reference, check_name
 from gnb.registry.store import ALIASES, DELETED, Aliases
@@ -37,20 +37,32 @@ def draft_of(version: store.Version, artifact: Artifact) -> Draft:
     return Draft(artifact, version.summary, joblib.read_bytes() if has_joblib else None)
 
 
-def publish(root: Path, name: str, draft: Draft) -> int:
-    """Add a version, whole or not at all, and return its number. The first is production."""
+def publish(
+    root: Path,
+    name: str,
+    draft: Draft,
+    reason: str | None = None,
+    known: store.Version | None = None,
+) -> int:
+    """Add a version, whole or not at all, and return its number. The first is production.
+
+    `known` saves reading production again, if it still is that version.
+    """
     with _locked(root, check_name(name)) as folder:
         found = store.list_model(root, name)
         number = max([0, *found.versions, *found.deleted]) + 1
         aside = folder / ".publishing"
         shutil.rmtree(aside, ignore_errors=True)  # left by a publisher that was killed
         try:
-            _write_version(aside, draft, store.production(root, name))
+            _write_version(aside, draft, store.production(root, name, known))
             files.verify(aside)
-            if not _has_been_published(folder, found.versions):
-                # Before the rename: a kill between the two must not leave a first version unnamed.
-                _write_aliases(folder, Aliases({PRODUCTION: number}))
-            _rename(aside, folder / str(number))
+            events = [Event(action="publish", version=number)]
+            if is_first := not _has_been_published(folder, found.versions):
+                events.append(Event(action="promote", version=number, alias=PRODUCTION))
+            with recording(folder, events, reason):
+                if is_first:  # before the rename, so that no kill leaves the version unnamed
+                    _write_aliases(folder, Aliases({PRODUCTION: number}))
+                files.rename(aside, folder / str(number))
         finally:
             shutil.rmtree(aside, ignore_errors=True)
     return number
@@ -75,7 +87,14 @@ def _write_version(folder: Path, draft: Draft, current: store.Version | None) ->
     files.write_artifact(folder, replace(artifact, files=checksums))
 
 
-def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool = False) -> int:
+def promote(
+    root: Path,
+    reference: str,
+    alias: str = PRODUCTION,
+    *,
+    force: bool = False,
+    reason: str | None = None,
+) -> int:
     """Point an alias at a version that has been verified, and return its number."""
     if Reference("", check_name(alias, "alias")).is_direct:
         raise UserError(f"{alias!r} cannot be an alias: it already means a version.")
@@ -88,7 +107,8 @@ def promote(root: Path, reference: str, alias: str = PRODUCTION, *, force: bool 
         if not force:
             _check_replacement(root, name, old, number)
         previous = [*current.previous, old] if old and alias == PRODUCTION else current.previous
-        _write_aliases(root / name, Aliases(current.aliases | {alias: number}, previous[-100:]))
+        with recording(folder, [Event(action="promote", version=number, alias=alias)], reason):
+            _write_aliases(folder, Aliases(current.aliases | {alias: number}, previous[-100:]))
     return number
 
 
@@ -107,7 +127,7 @@ def _check_replacement(root: Path, name: str, old: int | None, number: int) -> N
         raise UserError(f"{new} {'. It '.join(reasons)}. To go ahead: gnb promote {new} --force")
 
 
-def rollback(root: Path, name: str) -> int:
+def rollback(root: Path, name: str, reason: str | None = None) -> int:
     """Return production to the version before it, and return that number."""
     with _changing(root, name) as (folder, current):
         usable = set(store.list_model(root, name).versions) - {current.aliases.get(PRODUCTION)}
@@ -121,20 +141,24 @@ def rollback(root: Path, name: str) -> int:
             )
         number = previous.pop()
         files.verify(folder / str(number))
-        _write_aliases(folder, Aliases(current.aliases | {PRODUCTION: number}, previous))
+        event = Event(action="rollback", version=number, alias=PRODUCTION)
+        with recording(folder, [event], reason):
+            _write_aliases(folder, Aliases(current.aliases | {PRODUCTION: number}, previous))
     return number
 
 
-def remove_alias(root: Path, name: str, alias: str) -> None:
+def remove_alias(root: Path, name: str, alias: str, reason: str | None = None) -> None:
     with _changing(root, name) as (folder, current):
         if alias == PRODUCTION or alias not in current.aliases:
             removable = listing(each for each in current.aliases if each != PRODUCTION)
             raise UserError(f"{name} has no alias {alias!r} to remove. It has: {removable}.")
         kept = {each: number for each, number in current.aliases.items() if each != alias}
-        _write_aliases(folder, Aliases(kept, current.previous))
+        event = Event(action="unalias", version=current.aliases[alias], alias=alias)
+        with recording(folder, [event], reason):
+            _write_aliases(folder, Aliases(kept, current.previous))
 
 
-def delete(root: Path, reference: str) -> None:
+def delete(root: Path, reference: str, reason: str | None = None) -> None:
     name, tag = Reference.parse(reference)
     if not tag.isdecimal():
         raise UserError(f"Name the version to delete by its number, as in {name}@2.")
@@ -145,20 +169,24 @@ def delete(root: Path, reference: str) -> None:
                 f"{reference} is {listing(named)}. Promote another version first, or "
                 f"remove an alias other than production with: gnb unalias {name}@ALIAS"
             )
-        # One rename both removes the version and retires its number, and needs no free space.
-        retired = folder / f"{number}{DELETED}"
-        if (
-            retired.is_dir() and not retired.is_symlink()
-        ):  # a restored backup may have brought the version back beside it
-            _empty(retired)
-        else:
-            retired.unlink(missing_ok=True)
-        _rename(folder / str(number), retired)
-        with suppress(OSError):
-            if retired.is_symlink():  # its files are somebody else's
-                return
-            _empty(retired)
-            (retired / "never-used-again").touch()  # git and object stores drop an empty folder
+        with recording(folder, [Event(action="delete", version=number)], reason):
+            _retire(folder, number)
+
+
+def _retire(folder: Path, number: int) -> None:
+    """One rename both removes the version and retires its number, and needs no free space."""
+    retired = folder / f"{number}{DELETED}"
+    # A restored backup may have brought the version back beside it.
+    if retired.is_dir() and not retired.is_symlink():
+        _empty(retired)
+    else:
+        retired.unlink(missing_ok=True)
+    files.rename(folder / str(number), retired)
+    with suppress(OSError):
+        if retired.is_symlink():  # its files are somebody else's
+            return
+        _empty(retired)
+        (retired / "never-used-again").touch()  # git and object stores drop an empty folder
 
 
 def _empty(folder: Path) -> None:
@@ -187,25 +215,13 @@ def _locked(root: Path, name: str) -> Iterator[Path]:
 def _changing(root: Path, name: str) -> Iterator[tuple[Path, Aliases]]:
     store.existing_versions(root, name)
     with _locked(root, name) as folder:
-        yield folder, store.read_aliases(root, name) if (folder / ALIASES).exists() else Aliases({})
+        yield folder, store.aliases_if_any(root, name)
 
 
 def _write_aliases(folder: Path, aliases: Aliases) -> None:
     aside = folder / ".aliases"
     try:
         files.write(aside, files.pretty(aliases))
-        _rename(aside, folder / ALIASES)
+        files.rename(aside, folder / ALIASES)
     finally:
         aside.unlink(missing_ok=True)
-
-
-def _rename(source: Path, target: Path) -> None:
-    """Rename, and wait until the disk has it."""
-    source.replace(target)
-    # The change is made, so it is no failure if a folder cannot be synced, as on Windows.
-    with suppress(OSError):
-        descriptor = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

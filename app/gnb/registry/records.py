@@ -1,5 +1,6 @@
 """What a version's files hold. docs/registry.md describes each field."""
 
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from gnb.bayes.model import Model
@@ -8,6 +9,10 @@ from gnb.bayes.record import Record
 # Once a format is released, any change to these records is a new one: raise this, migrate the
 # older ones in memory, and add a registry of the new one to tests/fixtures.
 FORMAT = 2
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class CalibrationBin(Record, frozen=True):

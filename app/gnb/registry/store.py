@@ -10,7 +10,7 @@ import msgspec
 
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import class_keys
-from gnb.errors import Damaged, UserError
+from gnb.errors import Damaged, NotFound, UserError
 from gnb.registry import files
 from gnb.registry.records import Artifact, Summary
 from gnb.registry.reference import NAME, NUMBER, Reference, no_such_model, resolve
@@ -35,6 +35,7 @@ class Version:
     folder: Path
     artifact: Artifact
     scorer: Scorer
+    _known_summary: Summary | None = None
     _summary_faults: dict[files.Stamp, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -47,6 +48,8 @@ class Version:
     @cached_property
     def summary(self) -> Summary | None:
         """Read on first use. Raises `Damaged`, and parses a damaged file only once."""
+        if self._known_summary:
+            return self._known_summary
         stamp = files.stamp(self.folder / files.SUMMARY)
         if stamp in self._summary_faults:
             raise Damaged(self._summary_faults[stamp])
@@ -94,10 +97,18 @@ def read_aliases(root: Path, name: str) -> Aliases:
     return files.convert(files.read_json(path, shown, advice), Aliases, shown, advice)
 
 
+def aliases_if_any(root: Path, name: str) -> Aliases:
+    return read_aliases(root, name) if (root / name / ALIASES).exists() else Aliases({})
+
+
 def existing_versions(root: Path, name: str) -> list[int]:
     if NAME.fullmatch(name) and (versions := list_model(root, name).versions):
         return versions
-    raise no_such_model(name, [n for n in model_names(root) if list_model(root, n).versions])
+    raise unknown_model(root, name)
+
+
+def unknown_model(root: Path, name: str) -> NotFound:
+    return no_such_model(name, [n for n in model_names(root) if list_model(root, n).versions])
 
 
 def locate(root: Path, text: str) -> tuple[str, int]:
@@ -113,18 +124,24 @@ def locate(root: Path, text: str) -> tuple[str, int]:
     return reference.name, resolve(reference, versions, aliases)
 
 
-def load(root: Path, name: str, number: int) -> Version:
+def load(root: Path, name: str, number: int, summary: Summary | None = None) -> Version:
+    """Whoever has just published the version has its `summary`, which then needs no reading."""
     folder = root / name / str(number)
-    return Version(name, number, folder, *files.read_artifact(folder))
+    return Version(name, number, folder, *files.read_artifact(folder), summary)
 
 
 def open_version(root: Path, reference: str) -> Version:
     return load(root, *locate(root, reference))
 
 
-def production(root: Path, name: str) -> Version | None:
-    """Return the version that a model's clients use now, if there is a sound one."""
+def production(root: Path, name: str, *known: Version | None) -> Version | None:
+    """Return the version that a model's clients use now, if there is a sound one.
+
+    A version never changes, so one of this model that is `known` is not read again.
+    """
     try:
-        return open_version(root, name)
+        _, number = locate(root, name)
+        by_number = {version.number: version for version in known if version}
+        return by_number.get(number) or load(root, name, number)
     except (UserError, OSError):
         return None

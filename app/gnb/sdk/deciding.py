@@ -9,13 +9,13 @@ from gnb.errors import UserError
 from gnb.registry import lineage, store
 from gnb.registry.findings import thresholds
 from gnb.registry.publishing import draft_of
+from gnb.registry.records import now
 from gnb.registry.store import Version
 from gnb.sdk import keywords
-from gnb.sdk.keywords import PathLike, public
+from gnb.sdk.keywords import PathLike, Reason, public
 from gnb.sdk.learning import publish
 from gnb.sdk.versions import Named, opened, to_change
 from gnb.training import rules
-from gnb.training.artifact import now
 
 
 @public
@@ -24,6 +24,7 @@ def decide(
     *,
     promote: bool = False,
     force: bool = False,
+    reason: Reason = None,
     registry: PathLike | None = None,
     **options: Any,
 ) -> Any:
@@ -47,7 +48,8 @@ def decide(
     made = replace(made, lineage=lineage.steps(version))
     draft = draft_of(version, replace(artifact, provenance=made, notes=[]))
     rule = rules.combined(asked, artifact.model.rule if keep else None)
-    return publish(root, version.name, rules.with_rule(draft, rule), promote, force)
+    draft = rules.with_rule(draft, rule)
+    return publish(root, version.name, draft, reason, version, promote=promote, force=force)
 
 
 def _thresholds(version: Version, asked: Rule) -> list[dict[str, Any]]:

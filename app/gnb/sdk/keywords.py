@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Annotated, Any, get_origin, get_type_hints
 
 import msgspec
 from msgspec import inspect as types
@@ -21,6 +21,7 @@ from gnb.tables.options import ReadOptions
 from gnb.training.recipe import Recipe
 
 PathLike = str | os.PathLike[str]
+Reason = Annotated[str, msgspec.Meta(max_length=1000)] | None  # for a model's history
 
 RULE_NAMES = (*Rule.__struct_fields__, "rule")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -38,7 +39,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             known = listing(name for name in signature.parameters if name != "options")
             raise UserError(f"gnb.{function.__name__}(): {cause}. It takes {known}.") from None
         for name, value in given.arguments.items():
-            if (kind := signature.parameters[name].annotation) in (bool, str, str | None):
+            if (kind := signature.parameters[name].annotation) in (bool, str, str | None, Reason):
                 given.arguments[name] = checked(name, value, kind)
         return function(*given.args, **given.kwargs)
 
@@ -133,6 +134,8 @@ def _expected(kind: types.Type) -> str:
             return "a name or a list of names"
         case types.BoolType():
             return "True or False"
+        case types.StrType(max_length=int(most)):
+            return f"text of up to {most:,} characters"
     return "text"
 
 

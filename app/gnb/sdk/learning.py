@@ -14,7 +14,7 @@ from gnb.registry.store import Version
 from gnb.sdk import keywords, retraining, sources
 from gnb.sdk.caller import note, progress
 from gnb.sdk.evaluating import evaluation, labelled_rows
-from gnb.sdk.keywords import PathLike, public
+from gnb.sdk.keywords import PathLike, Reason, public
 from gnb.sdk.model import Model, NotPromoted, Published
 from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, named_registry, opened, own_registry, to_change
@@ -39,6 +39,7 @@ def train(
     description: str | None = None,
     promote: bool = False,
     force: bool = False,
+    reason: Reason = None,
     registry: PathLike | None = None,
     **options: Any,
 ) -> Published:
@@ -46,7 +47,7 @@ def train(
 
     `table` is a path, a pandas, Polars or Arrow table, or an array. `target` is the label's column:
     a name, a position from 1, or "last". `name` defaults to the file's. A model's first version is
-    production, and a later one only with `promote`.
+    production, and a later one only with `promote`. `reason` goes into `gnb.history`.
 
     `options` are the other flags of `gnb train`, as in `method="plain"`, `ignore=["id"]`,
     `test_size=0.3` or `priors={"yes": 0.3, "no": 0.7}`. `like` names a version whose name, target,
@@ -80,7 +81,7 @@ def train(
             rules.for_classes(rule, data.unfitted.classes)  # to name a slip before the work
             draft = training.train(data, recipe, origin.result(), description or "", progress)
     draft = rules.with_rule(retraining.with_reading(draft, reading), rule)
-    return publish(root, chosen, draft, promote, force)
+    return publish(root, chosen, draft, reason, current, promote=promote, force=force)
 
 
 @public
@@ -91,6 +92,7 @@ def update(
     target: str | None = None,
     promote: bool = False,
     force: bool = False,
+    reason: Reason = None,
     registry: PathLike | None = None,
     **options: Any,
 ) -> Published:
@@ -113,7 +115,10 @@ def update(
     with labelled_rows(version, source, target, reading) as data:
         before = evaluation(version, data)
         draft = updating.update(version, data, origin)
-    return publish(root, version.name, rules.with_rule(draft, rule), promote, force, before)
+    draft = rules.with_rule(draft, rule)
+    return publish(
+        root, version.name, draft, reason, version, promote=promote, force=force, before=before
+    )
 
 
 @public
@@ -127,6 +132,7 @@ def import_model(
     rule: bool = True,
     promote: bool = False,
     force: bool = False,
+    reason: Reason = None,
     registry: PathLike | None = None,
 ) -> Published:
     """Publish and return a scikit-learn GaussianNB: a joblib, pickle or skops file, or an MLflow
@@ -148,11 +154,11 @@ def import_model(
     draft = import_file(path, keywords.checked("features", features, tuple[str, ...]), description)
     if (current := store.production(root, name)) and (kept := current.artifact.model.rule):
         draft = rules.with_rule(draft, kept) if rule else draft
-    return publish(root, name, draft, promote, force)
+    return publish(root, name, draft, reason, current, promote=promote, force=force)
 
 
 @public
-def examples(*, registry: PathLike | None = None) -> list[Model]:
+def examples(*, reason: Reason = None, registry: PathLike | None = None) -> list[Model]:
     """Train and publish the example models that the registry lacks, and return their versions."""
     from gnb.training.examples import recipes  # which loads scikit-learn
 
@@ -161,7 +167,7 @@ def examples(*, registry: PathLike | None = None) -> list[Model]:
         if store.list_model(root, name).versions:
             note(f"{root} already has a model named {name}, which stays as it is.")
         else:
-            made += [publish(root, name, draft) for draft in drafts]
+            made += [publish(root, name, draft, reason) for draft in drafts]
     return made
 
 
@@ -194,12 +200,18 @@ def publish(
     root: Path,
     name: str,
     draft: Draft,
+    reason: str | None,
+    known: Version | None = None,
+    *,
     promote: bool = False,
     force: bool = False,
     before: dict[str, Any] | None = None,
 ) -> Published:
-    model = Published(store.load(root, name, publishing.publish(root, name, draft)))
-    if production := store.production(root, name):
+    """`known` is a version of the model that is in memory, and may well be production."""
+    current = store.production(root, name, known)
+    number = publishing.publish(root, name, draft, reason, current)
+    model = Published(store.load(root, name, number, draft.summary))
+    if production := store.production(root, name, current, model.stored):
         model.is_production = production.number == model.version
         model.production = None if model.is_production else Model(production)
     note(*model.stored.artifact.notes)
@@ -207,7 +219,7 @@ def publish(
     if not promote:
         return model
     try:
-        publishing.promote(model.registry, str(model), force=force)
+        publishing.promote(model.registry, str(model), force=force, reason=reason)
     except UserError as cause:
         refusal = NotPromoted(f"{model} was published, but not promoted. {cause}")
         refusal.model = model

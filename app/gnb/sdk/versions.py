@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 
-from gnb.errors import UserError
+from gnb.errors import UserError, listing
 from gnb.registry import location, store
 from gnb.registry.catalog import Catalog
 from gnb.registry.descriptions import describe
-from gnb.registry.reference import PRODUCTION, Reference
+from gnb.registry.history import HISTORY, read_history
+from gnb.registry.reference import NAME, PRODUCTION, Reference
 from gnb.sdk import keywords
-from gnb.sdk.caller import worded
-from gnb.sdk.keywords import PathLike, path, public
+from gnb.sdk.caller import note, worded
+from gnb.sdk.keywords import PathLike, Reason, path, public
 
 if TYPE_CHECKING:
     from gnb.sdk.model import Model
@@ -64,6 +65,26 @@ def list(*, registry: PathLike | None = None) -> builtins.list[dict[str, Any]]:
 
 
 @public
+def history(name: Named, *, registry: PathLike | None = None) -> builtins.list[dict[str, Any]]:
+    """Return each change to a model, oldest first.
+
+    Each has `time`, `user`, `action`, `version`, `alias` and `reason`. A change that was not
+    recorded when it was made has None for its time and user.
+    """
+    root = location.for_reading(named_registry(own_registry(name, registry)))
+    name = name if isinstance(name, str) else name.name
+    events, damaged_lines = read_history(root / name) if NAME.fullmatch(name) else ([], [])
+    if damaged_lines:
+        note(
+            f"{name}/{HISTORY} has damaged lines, which are left out: {listing(damaged_lines)}. "
+            "Restore them from a copy."
+        )
+    if not events:
+        raise store.unknown_model(root, name)
+    return [msgspec.structs.asdict(event) for event in events]
+
+
+@public
 def promote(
     reference: Named,
     *,
@@ -71,6 +92,7 @@ def promote(
     check: Any = None,
     target: str | None = None,
     force: bool = False,
+    reason: Reason = None,
     registry: PathLike | None = None,
     **options: Any,
 ) -> int:
@@ -92,33 +114,33 @@ def promote(
         version = store.open_version(root, text)
         check_promotion(root, version, alias, check, target, reading)
         text = str(version)  # an alias may have moved meanwhile
-    return publishing.promote(root, text, alias, force=force)
+    return publishing.promote(root, text, alias, force=force, reason=reason)
 
 
 @public
-def rollback(name: Named, *, registry: PathLike | None = None) -> int:
+def rollback(name: Named, *, reason: Reason = None, registry: PathLike | None = None) -> int:
     """Return production to the version before it, and return that version's number."""
     from gnb.registry import publishing
 
     root, text = to_change(name, registry)
-    return publishing.rollback(root, text if isinstance(name, str) else name.name)
+    return publishing.rollback(root, text if isinstance(name, str) else name.name, reason)
 
 
 @public
-def unalias(reference: str, *, registry: PathLike | None = None) -> None:
+def unalias(reference: str, *, reason: Reason = None, registry: PathLike | None = None) -> None:
     """Remove an alias other than production, named as in `iris@staging`."""
     from gnb.registry import publishing
 
     root, text = to_change(reference, registry)
-    publishing.remove_alias(root, *Reference.parse(text))
+    publishing.remove_alias(root, *Reference.parse(text), reason)
 
 
 @public
-def delete(reference: Named, *, registry: PathLike | None = None) -> None:
+def delete(reference: Named, *, reason: Reason = None, registry: PathLike | None = None) -> None:
     """Delete a version that no alias names, given as in `iris@2`."""
     from gnb.registry import publishing
 
-    publishing.delete(*to_change(reference, registry))
+    publishing.delete(*to_change(reference, registry), reason)
 
 
 def named_registry(registry: PathLike | None) -> Path | None:

@@ -25,6 +25,7 @@ _KEYWORDS = {
             "name",
             "require",
             "output",
+            "reason",
             "reference",
             "registry",
         ],

@@ -1,7 +1,6 @@
 """What every new version gets, however it was made: its provenance, notes and model.joblib."""
 
 import platform
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from gnb.bayes.model import Model
 from gnb.errors import listing
 from gnb.registry import files
 from gnb.registry.publishing import Draft
-from gnb.registry.records import Artifact, Provenance, Summary
+from gnb.registry.records import Artifact, Provenance, Summary, now
 
 TINY_CLASS_ROWS = 5
 PROVEN_CELLS = 2_000_000  # features * classes * rows
@@ -27,10 +26,6 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, path: Path) -> "Origin":
         return cls(path.name, files.file_checksum(path) if path.is_file() else "")
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance:
