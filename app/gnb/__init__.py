@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gnb.sdk.learning import update as update
     from gnb.sdk.model import Model as Model
     from gnb.sdk.versions import delete as delete
+    from gnb.sdk.versions import history as history
     from gnb.sdk.versions import list as list
     from gnb.sdk.versions import load as load
     from gnb.sdk.versions import promote as promote
@@ -40,7 +41,16 @@ else:
         "sdk.learning": ["examples", "import_model", "train", "update"],
         "sdk.deciding": ["decide"],
         "sdk.model": ["Model"],
-        "sdk.versions": ["delete", "list", "load", "promote", "rollback", "show", "unalias"],
+        "sdk.versions": [
+            "delete",
+            "history",
+            "list",
+            "load",
+            "promote",
+            "rollback",
+            "show",
+            "unalias",
+        ],
     }
     _MODULES = {name: module for module, names in _NAMES.items() for name in names}
     __all__ = sorted(_MODULES.keys() - {"list"})  # `import *` must not hide the built-in

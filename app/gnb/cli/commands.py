@@ -16,6 +16,7 @@ from gnb.cli.options import (
     KEEP_RULE,
     PUBLISHING,
     READING,
+    REASON,
     RECIPE,
     REFERENCE,
     REGISTRY,
@@ -24,7 +25,7 @@ from gnb.cli.options import (
     TARGET,
     option,
 )
-from gnb.cli.output import say, say_json, say_table
+from gnb.cli.output import one_line, say, say_json, say_table
 from gnb.sdk.caller import note
 
 COMMANDS: list[Command] = []
@@ -112,7 +113,7 @@ def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> N
     return note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
 
 
-@command("examples")
+@command("examples", REASON)
 def examples(**flags: Any) -> None:
     """Train and publish the example models."""
     for model in gnb.examples(**flags):
@@ -194,6 +195,18 @@ def show(as_json: bool = False, **flags: Any) -> None:
     return say_json(gnb.show(**flags)) if as_json else say_version(gnb.load(**flags))
 
 
+@command("history", Argument(["name"]), JSON)
+def history(as_json: bool = False, **flags: Any) -> None:
+    """Show who changed a model, when and why."""
+    events = gnb.history(**flags)
+    if as_json:
+        return say_json(events)
+    if not all(event["time"] for event in events):
+        note("Changes with no time were not recorded, but inferred from the versions and aliases.")
+    rows = ([one_line(str(cell or "-")) for cell in event.values()] for event in events)
+    return say_table([[key.title() for key in events[0]], *rows], numbers=False)
+
+
 @command("report", REFERENCE, option("-o --output", "FILE", "[default: NAME-VERSION.html]"))
 def report(**flags: Any) -> None:
     """Write the training report as one HTML file."""
@@ -208,6 +221,7 @@ def report(**flags: Any) -> None:
     TARGET,
     *READING,
     FORCE,
+    REASON,
 )
 def promote(reference: str, alias: str = "production", **flags: Any) -> None:
     """Point an alias at a version."""
@@ -215,20 +229,20 @@ def promote(reference: str, alias: str = "production", **flags: Any) -> None:
     say(f"{reference.partition('@')[0]}@{alias} is version {number}.")
 
 
-@command("rollback", Argument(["name"]))
+@command("rollback", Argument(["name"]), REASON)
 def rollback(name: str, **flags: Any) -> None:
     """Return to the previous production version."""
     say(f"{name}@production is version {gnb.rollback(name, **flags)}.")
 
 
-@command("unalias", Argument(["reference"], metavar="NAME@ALIAS"))
+@command("unalias", Argument(["reference"], metavar="NAME@ALIAS"), REASON)
 def unalias(reference: str, **flags: Any) -> None:
     """Remove an alias other than production."""
     gnb.unalias(reference, **flags)
     say(f"Removed the alias {reference}.")
 
 
-@command("delete", Argument(["reference"], metavar="NAME@VERSION"))
+@command("delete", Argument(["reference"], metavar="NAME@VERSION"), REASON)
 def delete(reference: str, **flags: Any) -> None:
     """Delete a version that no alias names."""
     gnb.delete(reference, **flags)

@@ -39,7 +39,8 @@ JSON = option("--json as_json", None, "Print JSON.")
 FORCE = option("--force", None, "Go ahead with what would be refused as unsafe.")
 TARGET = option("--target", "COLUMN", "The label.  [default: as in training]")
 DESCRIPTION = option("--description", "TEXT", "What the model is for.")
-PUBLISHING = [option("--promote", None, "Make the new version production."), FORCE, JSON]
+REASON = option("--reason", "TEXT", "Why, for `gnb history`.")
+PUBLISHING = [option("--promote", None, "Make the new version production."), FORCE, REASON, JSON]
 
 READING = [
     option("--skip-rows", "N", "Lines to skip above the table.", type=int),

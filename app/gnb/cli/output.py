@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NOT_INLINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # or turns text around
 
 
 def say(text: str = "", *, err: bool = False) -> None:
@@ -16,6 +17,11 @@ def say(text: str = "", *, err: bool = False) -> None:
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     text = _CONTROL.sub("?", text).encode(encoding, "backslashreplace").decode(encoding)
     click.echo(text, err=err)
+
+
+def one_line(text: str) -> str:
+    """Spell out line breaks and the like, so that a cell cannot pass for another row."""
+    return _NOT_INLINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def say_json(content: object) -> None:
