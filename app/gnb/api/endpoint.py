@@ -14,6 +14,7 @@ from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
 
 JSON, CSV = "application/json", "text/csv"
+FILE = "application/octet-stream"  # a table in any format that the commands read
 
 Headers = Sequence[tuple[bytes, bytes]]
 Ids = Sequence[str | int | None]  # the client's own key for each row

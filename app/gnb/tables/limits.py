@@ -1,6 +1,8 @@
 """Limits that keep a small file, once it is unpacked, from costing much time or memory."""
 
-from gnb.errors import BadTable
+from typing import NamedTuple
+
+from gnb.errors import BadTable, TooLarge
 
 MAX_COLUMNS = 10_000
 MAX_ROW_BYTES = 8 << 20  # as UTF-8
@@ -24,9 +26,21 @@ def check_width(source: str, columns: int) -> None:
         )
 
 
-def check_unpacked(source: str, size: int, file_bytes: int) -> None:
-    most = UNPACKED_BYTES + UNPACKED_PER_FILE_BYTE * file_bytes
-    if size > most:
+class Allowance(NamedTuple):
+    """What opening one file may cost."""
+
+    file_bytes: int  # the limits grow with this
+    max_bytes: int | None = None  # a server's limit, in place of the usual one
+
+
+def check_unpacked(source: str, size: int, allowance: Allowance) -> None:
+    if allowance.max_bytes and size > allowance.max_bytes:
+        raise TooLarge(
+            f"{source} unpacks to more than {allowance.max_bytes:,} bytes. "
+            "Send it in parts, or use `gnb predict`."
+        )
+    most = UNPACKED_BYTES + UNPACKED_PER_FILE_BYTE * allowance.file_bytes
+    if size > most and not allowance.max_bytes:
         raise BadTable(
             f"{source} unpacks to more than {most >> 20:,} MiB, the limit for a file of its size. "
             "Leave out its longest or most repetitive columns, or save it as plain CSV."

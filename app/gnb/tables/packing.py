@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from gnb.errors import BadTable, listing
 from gnb.tables.arrow_csv import native_buffer
-from gnb.tables.limits import check_unpacked
+from gnb.tables.limits import Allowance, check_unpacked
 from gnb.tables.text import Opener
 
 ZIP_MARK = b"PK\x03\x04"
@@ -31,12 +31,13 @@ class Piped(NamedTuple):
 
     name: str
     content: bytes
+    max_bytes: int | None = None  # once unpacked, if it is a request's body
 
 
 class Unpacked(NamedTuple):
     name: str  # in an archive, the member's
     opener: Opener
-    file_bytes: int  # as it is stored
+    allowance: Allowance
 
 
 def stem(name: str) -> str:
@@ -50,24 +51,29 @@ def unpack(file: Path | Piped) -> Unpacked:
     if isinstance(file, Path) and not file.is_file():
         file = Piped(file.name, file.read_bytes())
     stored = file if isinstance(file, Path) else native_buffer(file.content)
+    max_bytes = None if isinstance(file, Path) else file.max_bytes
     with file.open("rb") if isinstance(file, Path) else io.BytesIO(file.content) as stream:
         mark, size = stream.read(8), stream.seek(0, io.SEEK_END)
+        allowance = Allowance(0, max_bytes) if max_bytes else Allowance(size)
         stream.seek(0)
         try:
             if mark.startswith(_XZ_MARK):
                 with lzma.open(stream) as content:
-                    return Unpacked(file.name, _repacked(file.name, content, size), size)
-            if mark.startswith(ZIP_MARK) and (member := _zip_member(file.name, stream, size)):
+                    return Unpacked(file.name, _repacked(file.name, content, allowance), allowance)
+            if mark.startswith(ZIP_MARK) and (member := _zip_member(file.name, stream, allowance)):
                 return member
         except (lzma.LZMAError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as cause:
             raise BadTable(
                 f"{file.name} cannot be unpacked ({cause}). Unpack it yourself, or get it again."
             ) from cause
     codec = next((name for start, name in _ARROW_CODECS.items() if mark.startswith(start)), None)
-    return Unpacked(file.name, lambda: pa.input_stream(stored, compression=codec), size)
+    if codec and max_bytes:
+        with pa.input_stream(stored, compression=codec) as content:
+            return Unpacked(file.name, _repacked(file.name, content, allowance), allowance)
+    return Unpacked(file.name, lambda: pa.input_stream(stored, compression=codec), allowance)
 
 
-def _zip_member(source: str, stream: IO[bytes], size: int) -> Unpacked | None:
+def _zip_member(source: str, stream: IO[bytes], allowance: Allowance) -> Unpacked | None:
     """Return the archive's one file, or None for a workbook, whole or damaged."""
     if not zipfile.is_zipfile(stream) and not source.lower().endswith(".zip"):
         return None
@@ -82,15 +88,15 @@ def _zip_member(source: str, stream: IO[bytes], size: int) -> Unpacked | None:
                 "Unpack it, and name the table."
             )
         with archive.open(names[0]) as content:
-            return Unpacked(names[0], _repacked(source, content, size), size)
+            return Unpacked(names[0], _repacked(source, content, allowance), allowance)
 
 
-def _repacked(source: str, content: IO[bytes] | lzma.LZMAFile, file_bytes: int) -> Opener:
+def _repacked(source: str, content: IO[bytes] | lzma.LZMAFile, allowance: Allowance) -> Opener:
     """Change to a codec of Arrow's, whose threads then have no need of Python."""
     sink, size = pa.BufferOutputStream(), 0
     with pa.CompressedOutputStream(sink, "zstd") as out:
         while block := content.read(1 << 20):
-            check_unpacked(source, size := size + len(block), file_bytes)
+            check_unpacked(source, size := size + len(block), allowance)
             out.write(block)
     packed = sink.getvalue()
     return lambda: pa.input_stream(packed, compression="zstd")

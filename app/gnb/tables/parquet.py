@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from gnb.bayes.words import spelling
+from gnb.errors import BadTable
 from gnb.tables import cells
 from gnb.tables.frames import batch_rows, index_names, plain
-from gnb.tables.limits import BATCH_CELLS, MAX_ROW_BYTES, check_unpacked, long_row
+from gnb.tables.limits import BATCH_CELLS, MAX_ROW_BYTES, Allowance, check_unpacked, long_row
 from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions
 from gnb.tables.table import Table
@@ -19,12 +20,12 @@ from gnb.tables.text import Opener
 WORST_BATCH_BYTES = 64 << 20  # if every cell were its column's longest
 
 
-def open_parquet(source: str, opener: Opener, file_bytes: int, options: ReadOptions) -> Table:
+def open_parquet(source: str, opener: Opener, allowance: Allowance, options: ReadOptions) -> Table:
     with opener() as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         metadata, schema = file.metadata, file.schema_arrow
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    check_unpacked(source, sum(map(_declared_bytes, groups)), file_bytes)
+    check_unpacked(source, sum(map(_declared_bytes, groups)), allowance)
 
     def rows_at_once(stream: pa.NativeFile, at: int) -> int:
         row_bytes = _declared_bytes(groups[at]) // max(groups[at].num_rows, 1)
@@ -36,10 +37,12 @@ def open_parquet(source: str, opener: Opener, file_bytes: int, options: ReadOpti
             for rows, alike in groupby(range(len(groups)), lambda at: rows_at_once(stream, at)):
                 yield from _open(stream, metadata).iter_batches(rows, list(alike))
 
-    return _table(source, schema, batches, file_bytes, options)
+    return _table(source, schema, batches, allowance, options)
 
 
-def open_feather(source: str, opener: Opener, file_bytes: int, options: ReadOptions) -> Table:
+def open_feather(source: str, opener: Opener, allowance: Allowance, options: ReadOptions) -> Table:
+    if allowance.max_bytes:  # its size is known only once it is in memory
+        raise BadTable(f"{source} is a Feather file. Save it as Parquet, or use `gnb predict`.")
     with opener() as stream:
         schema = pa.ipc.open_file(stream).schema
 
@@ -50,14 +53,14 @@ def open_feather(source: str, opener: Opener, file_bytes: int, options: ReadOpti
             for batch in map(file.get_batch, range(file.num_record_batches)):
                 yield from (batch.slice(start, step) for start in range(0, len(batch), step))
 
-    return _table(source, schema, batches, file_bytes, options)
+    return _table(source, schema, batches, allowance, options)
 
 
 def _table(
     source: str,
     schema: pa.Schema,
     batches: Callable[[], Iterator[pa.RecordBatch]],
-    file_bytes: int,
+    allowance: Allowance,
     options: ReadOptions,
 ) -> Table:
     names, index = list(map(spelling, schema.names)), index_names(schema)
@@ -69,7 +72,7 @@ def _table(
             _check_cells(source, columns, start)
             start += batch.num_rows
             text_bytes += sum(each.nbytes for each in columns if not cells.is_numeric(each))
-            check_unpacked(source, text_bytes, file_bytes)
+            check_unpacked(source, text_bytes, allowance)
             yield columns
 
     return Table(

@@ -45,19 +45,19 @@ def open_table(
 
 
 def _open_file(file: Path | Piped, wanted: Collection[str], options: ReadOptions) -> Table:
-    name, opener, file_bytes = unpack(file)
+    name, opener, allowance = unpack(file)
     source, suffixes = file.name, set(Path(name.lower()).suffixes)
     with opener() as stream:
         start = stream.read(1 << 16)
     if start.startswith(_WORKBOOK_MARKS):
         with opener() as stream:
-            return open_workbook(source, stream, file_bytes, wanted, options)
+            return open_workbook(source, stream, allowance, wanted, options)
     if start.startswith(b"PAR1"):
-        return open_parquet(source, opener, file_bytes, options)
+        return open_parquet(source, opener, allowance, options)
     if start.startswith(b"ARROW1"):
-        return open_feather(source, opener, file_bytes, options)
+        return open_feather(source, opener, allowance, options)
     if suffixes & {".jsonl", ".ndjson", ".json"} or start.startswith(b'{"'):
         return open_json_lines(source, opener, options)
     if Path(name.lower()).suffix == ".arff" or weka.START.match(start):
-        return weka.open_arff(source, opener, wanted, options)
+        return weka.open_arff(source, opener, allowance, wanted, options)
     return open_delimited(source, opener, wanted, options)

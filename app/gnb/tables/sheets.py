@@ -23,7 +23,8 @@ from python_calamine import (
 )
 
 from gnb.bayes.words import match_key
-from gnb.errors import BadTable, listing
+from gnb.errors import BadTable, TooLarge, listing
+from gnb.tables.limits import Allowance, check_unpacked
 
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, as (row, column)
 
@@ -40,6 +41,7 @@ class Request(NamedTuple):
     decimal: str | None
     max_memory_bytes: int
     max_cpu_seconds: int
+    allowance: Allowance
 
 
 def main() -> None:
@@ -51,11 +53,12 @@ def main() -> None:
         text = _as_csv(sheet, merged, decimal := request.decimal or ".")
         if not request.decimal and _DECIMAL_COMMA.search(text):
             text = _as_csv(sheet, merged, decimal := ",")
+        check_unpacked(request.source, len(text), request.allowance)
         _report(csv=text, decimal=decimal, sheets=len(book.sheet_names))
     except MemoryError:
         _report(too_large=True)
-    except BadTable as problem:
-        _report(problem=str(problem))
+    except (BadTable, TooLarge) as problem:
+        _report(problem=str(problem), past_limit=isinstance(problem, TooLarge))
     except CalamineError as cause:
         _report(too_large="limit exceeded" in str(cause), cause=str(cause))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gnb.errors import BadTable
 from gnb.tables.delimited import as_csv, open_converted
-from gnb.tables.limits import MAX_ROW_BYTES, long_row
+from gnb.tables.limits import MAX_ROW_BYTES, Allowance, check_unpacked, long_row
 from gnb.tables.options import ReadOptions
 from gnb.tables.table import Table
 from gnb.tables.text import Opener, read_head, read_lines
@@ -16,19 +16,22 @@ START = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s*+%.*)*+\s*@relation\s")
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\{.*\})?""")
 
 
-def open_arff(source: str, opener: Opener, wanted: Collection[str], options: ReadOptions) -> Table:
+def open_arff(
+    source: str, opener: Opener, allowance: Allowance, wanted: Collection[str], options: ReadOptions
+) -> Table:
     _, encoding, notes = read_head(source, opener, options.encoding)
     options = replace(options, skip_rows=0, header=True, header_rows=1, decimal=".")
-    table = open_converted(source, as_csv(_rows(source, opener, encoding)), wanted, options)
+    rows = _rows(source, opener, encoding, allowance)
+    table = open_converted(source, as_csv(rows), wanted, options)
     table.notes += notes
     return table
 
 
-def _rows(source: str, opener: Opener, encoding: str) -> Iterator[list[str]]:
+def _rows(source: str, opener: Opener, encoding: str, allowance: Allowance) -> Iterator[list[str]]:
     """Yield the names, then the rows. Empty ones keep each on the line that it has in the file."""
     import arff  # which most files, and every server, do without
 
-    read, written = 0, 1
+    read, written, size = 0, 1, 0
 
     def lines() -> Iterator[str]:
         nonlocal read
@@ -42,6 +45,10 @@ def _rows(source: str, opener: Opener, encoding: str) -> Iterator[list[str]]:
         content = arff.load(lines(), return_type=arff.DENSE_GEN)
         yield [name for name, _ in content["attributes"]]
         for row in content["data"]:
+            # A sparse row stands for a cell in every column.
+            check_unpacked(
+                source, size := size + sum(len(cell or "") + 1 for cell in row), allowance
+            )
             yield from [[]] * (read - written - 1)
             yield row
             written = read

@@ -14,10 +14,11 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from gnb.errors import BadTable
+from gnb.errors import BadTable, TooLarge
 from gnb.tables import sheets
 from gnb.tables.arrow_csv import native_buffer
 from gnb.tables.delimited import open_converted
+from gnb.tables.limits import Allowance
 from gnb.tables.options import ReadOptions
 from gnb.tables.records import HEAD_ROWS
 from gnb.tables.table import Table
@@ -29,14 +30,26 @@ CPU_SECONDS_PER_FILE_MIB = 5
 
 
 def open_workbook(
-    source: str, stream: BinaryIO, file_bytes: int, wanted: Collection[str], options: ReadOptions
+    source: str,
+    stream: BinaryIO,
+    allowance: Allowance,
+    wanted: Collection[str],
+    options: ReadOptions,
 ) -> Table:
-    memory = MEMORY_BYTES + MEMORY_PER_FILE_BYTE * file_bytes
-    seconds = CPU_SECONDS + (CPU_SECONDS_PER_FILE_MIB * file_bytes >> 20)
+    memory = MEMORY_BYTES + MEMORY_PER_FILE_BYTE * allowance.file_bytes
+    seconds = CPU_SECONDS + (CPU_SECONDS_PER_FILE_MIB * allowance.file_bytes >> 20)
     most_bytes = memory // 16  # the stream may be that of a .gz; the cells need the rest
     content = stream.read(most_bytes)
     request = sheets.Request(
-        source, content, options.sheet, list(wanted), HEAD_ROWS, options.decimal, memory, seconds
+        source,
+        content,
+        options.sheet,
+        list(wanted),
+        HEAD_ROWS,
+        options.decimal,
+        memory,
+        seconds,
+        allowance,
     )
     if len(content) == most_bytes:
         raise _too_large(request, None)
@@ -59,7 +72,7 @@ def _convert(request: sheets.Request) -> dict[str, Any]:
     if "csv" in report:
         return report
     if "problem" in report:
-        raise BadTable(report["problem"])
+        raise (TooLarge if report["past_limit"] else BadTable)(report["problem"])
     if child.returncode < 0 or report.get("too_large"):
         raise _too_large(request, report.get("sheet"))
     cause = report.get("cause") or child.stderr.decode(errors="replace").strip().split("\n")[-1]

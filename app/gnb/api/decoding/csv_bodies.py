@@ -1,5 +1,6 @@
-"""`text/csv` bodies, through the same reader as the commands' files."""
+"""Bodies that are CSV or another table, through the same reader as the commands' files."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,18 @@ from gnb.api.decoding.decoder import Decoder
 from gnb.bayes.arrays import Floats
 from gnb.errors import BadTable
 from gnb.registry.store import Version
+from gnb.tables.limits import Allowance, check_unpacked
 from gnb.tables.no_pandas import keep_pandas_out
 from gnb.tables.observations import Observations, open_for_model
 from gnb.tables.options import ReadOptions
+from gnb.tables.packing import Piped
 from gnb.tables.table import Batch
 
 keep_pandas_out()
+
+_SOURCE = "The body"
+# The reader's messages end with any advice about flags, as a sentence or a clause of its own.
+_FLAG, _LAST_CLAUSE = re.compile(r"(?<= )--[a-z]"), re.compile(r"(.*)(\. |, (or|and|choose) ).*")
 
 
 class CsvBody(NamedTuple):
@@ -33,6 +40,11 @@ class CsvBody(NamedTuple):
             ) from cause
 
 
+class FileBody(NamedTuple):
+    content: bytes
+    max_bytes: int  # once it is unpacked
+
+
 class CsvRows(NamedTuple):
     observations: Observations
     batches: list[Batch]
@@ -40,23 +52,38 @@ class CsvRows(NamedTuple):
 
 
 def read_csv(
-    version: Version, decoder: Decoder, body: CsvBody, *, keep_cells: bool = False
+    version: Version, decoder: Decoder, body: CsvBody | FileBody, *, keep_cells: bool = False
 ) -> CsvRows:
-    """A row of empty cells is an observation, so that the answers stay in line with the rows."""
-    artifact, options = version.artifact, ReadOptions(encoding=body.encoding, header_rows=1)
+    """Read a file just as `gnb predict` does.
+
+    In CSV, a row of empty cells is an observation, so that the answers stay in line with the rows.
+    """
+    source: bytes | Piped
+    if isinstance(body, CsvBody):
+        source, options = body.text, ReadOptions(encoding=body.encoding, header_rows=1)
+    else:
+        source, options = Piped(_SOURCE, *body), ReadOptions()
+    artifact, is_csv = version.artifact, isinstance(body, CsvBody)
     batches, parts, rows = [], [], 0
     try:
-        with open_for_model(body.text, artifact.model, artifact.layouts, options) as table:
+        with open_for_model(source, artifact.model, artifact.layouts, options) as table:
             observations = Observations(table, artifact.model)
-            for batch in observations.batches(keep_gaps=True):
+            for batch in observations.batches(keep_gaps=is_csv):
                 rows += len(batch.rows)
                 decoder.check_size(rows)
+                if isinstance(body, FileBody):  # JSON Lines has cells that take up no bytes
+                    check_unpacked(_SOURCE, rows * len(table.names), Allowance(0, body.max_bytes))
                 parts.append(observations.values(batch))
                 if keep_cells:
                     batches.append(batch)
     except BadTable as problem:
-        aside = " (Those are options of `gnb predict`.)" if " --" in str(problem) else ""
-        raise BadTable(f"{problem}{aside}") from problem
-    if table.remarks_below:  # a reply has no place for a note, and the line may be a broken row
+        raise BadTable("\n".join(map(without_flags, str(problem).split("\n")))) from problem
+    if is_csv and table.remarks_below:  # the line may be a broken row
         raise BadTable(f"The body, line {table.remarks_below[0]} is not a row. Mend or remove it.")
     return CsvRows(observations, batches, np.hstack(parts))
+
+
+def without_flags(message: str) -> str:
+    """Leave out the advice that only a command's user can follow."""
+    start, *flags = _FLAG.split(message)
+    return _LAST_CLAUSE.sub(r"\1.", start) if flags else message

@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator
+from urllib.parse import quote
 
 import pyarrow as pa
 
-from gnb.api.decoding.csv_bodies import CsvRows
+from gnb.api.decoding.csv_bodies import CsvRows, without_flags
 from gnb.api.endpoint import Reply
 from gnb.api.protocols.references import naming
 from gnb.api.service import Served
@@ -13,11 +14,16 @@ from gnb.bayes.scoring import Prediction
 from gnb.tables import writing
 from gnb.tables.predictions import Answers
 
+MAX_NOTES_CHARACTERS = 300  # proxies have little room for headers
+
 
 def write_csv(served: Served, rows: CsvRows, prediction: Prediction) -> Reply:
     out, style = io.BytesIO(), writing.Style("csv", rows.observations.table)
     writing.write(out, style, _answered(rows, prediction, style))
-    return Reply(out.getvalue(), media_type=b"text/csv; charset=utf-8", headers=naming(served))
+    headers = naming(served)
+    if notes := " ".join(map(without_flags, rows.observations.table.notes)):
+        headers.append((b"gnb-notes", quote(notes[:MAX_NOTES_CHARACTERS]).encode()))
+    return Reply(out.getvalue(), media_type=b"text/csv; charset=utf-8", headers=headers)
 
 
 def _answered(

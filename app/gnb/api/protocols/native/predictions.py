@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gnb.api.decoding.decoder import Decoder
-from gnb.api.endpoint import CSV, JSON, Call, Ids, Job, Reply, TurnedOutLarge, to_json
+from gnb.api.endpoint import CSV, FILE, JSON, Call, Ids, Job, Reply, TurnedOutLarge, to_json
 from gnb.api.errors import Invalid
 from gnb.api.protocols.native.envelope import Envelope, Id, read_envelope
 from gnb.api.service import Served, Service
@@ -24,8 +24,8 @@ _ONE, _MANY = ("body", "observation"), ("body", "observations")
 
 def read_prediction(action: str, service: Service, call: Call) -> Job:
     probabilities = action != "predict"
-    if call.media_type == CSV:
-        return _read_table(service.served(call.params["reference"]), call, probabilities)
+    if call.media_type != JSON:
+        return _read_table(service, call, probabilities)
     envelope = read_envelope(call.body)
     served = _named(service, call, envelope)
     decoder = _lenient(served, call) if envelope.get("strict") is False else served.decoder
@@ -53,12 +53,19 @@ def _lenient(served: Served, call: Call) -> Decoder:
     return decoder
 
 
-def _read_table(served: Served, call: Call, probabilities: bool) -> Job:
+def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
+    if call.media_type == FILE and not call.queued:  # a small one may unpack to any size
+        raise TurnedOutLarge
     # Arrow is large, and most servers never need it.
-    from gnb.api.decoding.csv_bodies import CsvBody, read_csv
+    from gnb.api.decoding.csv_bodies import CsvBody, FileBody, read_csv
     from gnb.api.protocols.native.csv_replies import write_csv
 
-    body, as_csv = CsvBody.of(call.body, charset(call.headers)), prefers(call.headers, CSV, JSON)
+    served, as_csv = service.served(call.params["reference"]), prefers(call.headers, CSV, JSON)
+    body = (
+        FileBody(call.body, service.settings.max_body_bytes)
+        if call.media_type == FILE
+        else CsvBody.of(call.body, charset(call.headers))
+    )
     rows = read_csv(served.version, served.decoder, body, keep_cells=as_csv)
     write = (
         partial(write_csv, served, rows) if as_csv else partial(_many, served, probabilities, None)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from gnb.api.endpoint import CSV, JSON, Endpoint, Protocol
+from gnb.api.endpoint import CSV, FILE, JSON, Endpoint, Protocol
 from gnb.api.protocols.native import replies, routes
 from gnb.api.protocols.native.envelope import ENVELOPE
 from gnb.api.protocols.native.predictions import ACTIONS, read_prediction
@@ -56,7 +56,10 @@ def action_operation(action: str, schema_prefix: str = "", *, names_model: bool)
     kinds = [component(reply.__name__) for reply in _REPLIES[action]]
     answers: dict[str, Any] = {JSON: {"schema": {"anyOf": kinds}}}
     if _takes_csv(action, names_model):
-        request["description"] = f"{CSV_HELP} Add `Accept: {CSV}` to get a table back."
+        request["description"] = (
+            f"{CSV_HELP} Send a workbook or another file as `{FILE}`. "
+            f"Add `Accept: {CSV}` to get a table back."
+        )
         answers[CSV] = {"schema": {"type": "string"}}
     return {
         "summary": _SUMMARIES[action],
@@ -81,7 +84,7 @@ def _endpoint(action: str, prefix: str) -> Endpoint:
         partial(read_prediction, action),
         action_operation(action, names_model=names_model),
         partial(action_examples, action),
-        (JSON, CSV) if _takes_csv(action, names_model) else (JSON,),
+        (JSON, CSV, FILE) if _takes_csv(action, names_model) else (JSON,),
         slow=action == "explain",
     )
 
