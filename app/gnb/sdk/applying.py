@@ -6,12 +6,14 @@ from typing import Any, BinaryIO, cast
 
 from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
+from gnb.errors import UserError
 from gnb.registry.store import Version
 from gnb.sdk import caller, keywords, sources
 from gnb.sdk.keywords import PathLike, public
 from gnb.sdk.model import Model
 from gnb.sdk.versions import Named, opened
 from gnb.tables import writing
+from gnb.tables.folders import Folder
 from gnb.tables.observations import open_for_model
 from gnb.tables.options import ReadOptions
 from gnb.tables.predictions import with_answers
@@ -46,6 +48,11 @@ def predict(
         return _write(version, source, reading, cast(BinaryIO, output), "csv", raw)
     path = keywords.path("output", output)
     form = writing.format_of(path)
+    if form == "parquet" and isinstance(source, Folder) and source.would_hold(path):
+        raise UserError(
+            f"{str(path)!r} is in the folder that is read, whose rows would then be there twice. "
+            "Write it elsewhere."
+        )
     with writing.whole_file(path) as out:
         return _write(version, source, reading, out, form, raw)
 

@@ -13,7 +13,7 @@ from gnb.sdk.evaluating import on_same_rows
 from gnb.sdk.learning import origin_of
 from gnb.tables.options import ReadOptions
 from gnb.training.assessment.regressions import regressions
-from gnb.training.update import learned_checksums
+from gnb.training.update import has_learned
 
 
 def check_promotion(
@@ -28,8 +28,9 @@ def check_promotion(
         return None
     both, origin = on_same_rows(new, old, source, target, reading), origin_of(source)
     for each in (new, old):
-        if origin.checksum in learned_checksums(each):
-            note(f"{each} has learned these rows, which flatters it. Check on rows new to both.")
+        if has_learned(each, origin):
+            rows = "some or all of these rows" if origin.parts else "these rows"
+            note(f"{each} has learned {rows}, which flatters it. Check on rows new to both.")
     where = f"than {old} on the {both.rows:,} rows of {origin.name}"
     if found := regressions(both, new.artifact.model, old.artifact.model):
         raise UserError(

@@ -18,6 +18,7 @@ from gnb.sdk.keywords import PathLike, Reason, public
 from gnb.sdk.model import Model, NotPromoted, Published
 from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, named_registry, opened, own_registry, to_change
+from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
@@ -107,9 +108,10 @@ def update(
     source = sources.labelled(table)
     rule = rules.combined(asked, version.artifact.model.rule if keep else None)
     origin = origin_of(source)
-    if origin.checksum in updating.learned_checksums(version) and not force:
+    if updating.has_learned(version, origin) and not force:
+        rows = "some or all of the rows" if origin.parts else "the rows"
         raise UserError(
-            f"{version} has already learned the rows of {origin.name}, and they would count twice. "
+            f"{version} has already learned {rows} of {origin.name}, and they would count twice. "
             "Give it new rows only, or insist with --force."
         )
     with labelled_rows(version, source, target, reading) as data:
@@ -193,7 +195,7 @@ def origin_of(source: Source) -> Origin:
         return Origin("a table in memory", source.checksum())
     if isinstance(source, Piped):
         return Origin("standard input", f"sha256:{hashlib.sha256(source.content).hexdigest()}")
-    return Origin.of(source)
+    return Origin.of_folder(source) if isinstance(source, Folder) else Origin.of(source)
 
 
 def publish(

@@ -1,4 +1,4 @@
-"""What a caller gives as a table: a file, `-` for standard input, or a frame in memory."""
+"""What a caller gives as a table: a file, a folder, `-` for standard input, or a frame."""
 
 import os
 import sys
@@ -7,10 +7,11 @@ from typing import Any
 
 from gnb.errors import BadTable, UserError, listing
 from gnb.sdk import keywords
+from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped
 
-Source = Path | Piped | Frame
+Source = Path | Piped | Frame | Folder
 
 
 def existing(path: keywords.PathLike) -> Path:
@@ -25,9 +26,7 @@ def source(table: Any) -> Source:
         return table if isinstance(table, Frame) else Frame.of(table)
     if table == "-":
         return Piped("Standard input", sys.stdin.buffer.read())
-    if (path := existing(table)).is_dir():
-        raise UserError(f"{str(path)!r} is a folder. Name a file in it.")
-    return path
+    return Folder.of(path) if (path := existing(table)).is_dir() else path
 
 
 def labelled(table: Any) -> Source:

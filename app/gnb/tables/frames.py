@@ -128,10 +128,8 @@ def open_frame(frame: Frame, options: ReadOptions) -> Table:
     def place(row: int) -> str:
         return f"row {row} (counting from 0)" if row >= 0 else "its header"
 
-    notation = Notation(options.decimal)
-    table = _FrameTable(
-        Frame.name, frame.names, read, place, notation, frame.has_header, typed=True
-    )
+    notation, types = Notation(options.decimal), [plain_type(column.type) for column in columns]
+    table = _FrameTable(Frame.name, frame.names, read, place, notation, frame.has_header, types)
     table.index_columns = [at for at, name in enumerate(frame.names) if name in frame.index]
     return table
 
@@ -236,12 +234,15 @@ def _item(cell: Any) -> Any:
 
 def plain(column: pa.ChunkedArray) -> pa.Array:
     """Return one array, of a type that the readers of files give too."""
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if pa.types.is_string_view(kind):
-        kind = pa.large_string()
+    kind = plain_type(column.type)
     if pa.types.is_dictionary(column.type):
         column = column.cast(pa.dictionary(column.type.index_type, kind))
     return (column if column.type == kind else column.cast(kind)).combine_chunks()
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def _canonical(column: pa.Array) -> bytes:

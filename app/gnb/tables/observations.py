@@ -15,6 +15,8 @@ from gnb.bayes.model import Model
 from gnb.bayes.scoring import row_ranges
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
+from gnb.tables.added import own_names
+from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.numbers import SPREADSHEET_ERRORS, Notation, unit_of
 from gnb.tables.options import ReadOptions
@@ -107,7 +109,7 @@ def check_values(table: Table, batch: Batch, column: int, feature: Input, values
 
 @contextmanager
 def open_for_model(
-    file: Path | Piped | bytes | Frame,
+    file: Path | Piped | bytes | Frame | Folder,
     model: Model,
     layouts: Sequence[Sequence[str]],
     options: ReadOptions | None = None,
@@ -134,7 +136,7 @@ def _name_columns(table: Table, layouts: Sequence[Sequence[str]]) -> None:
 
 
 def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
-    found = table.positions(names)
+    found = table.positions(own_names(names, table.names))
     if absent := [name for name, position in found.items() if position is None]:
         others = [name for at, name in enumerate(table.names) if at not in found.values()]
         close = suggestion(absent[0], others).replace("Did you mean", "Is it")
@@ -143,7 +145,9 @@ def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
             f"{listing(names)}. Rename or add the column; leave it empty if it was not measured."
             + ("" if table.typed else " If the first row is data, pass --no-header.")
         )
-    return [position for position in found.values() if position is not None]
+    columns = [position for position in found.values() if position is not None]
+    table.note_absent(columns)
+    return columns
 
 
 class Observations:
@@ -164,7 +168,8 @@ class Observations:
             for part in row_ranges(self.model, len(batch.rows)):
                 yield Batch([column[part] for column in batch.columns], batch.rows[part])
         if batch is None:
-            yield Batch([pa.array([], pa.string())] * len(self.table.names), np.arange(0))
+            types = self.table.types or [pa.string()] * len(self.table.names)
+            yield Batch([pa.nulls(0, kind) for kind in types], np.arange(0))
 
     def values(self, batch: Batch) -> Floats:
         """Return the batch as (features, rows)."""

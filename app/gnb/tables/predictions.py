@@ -9,6 +9,8 @@ from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
 from gnb.bayes.words import class_keys
+from gnb.errors import listing
+from gnb.tables.added import EARLIER, answer_columns
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
@@ -28,7 +30,8 @@ class Answers:
         rule = observations.model.rule
         added += ["unsure"] if rule and rule.unsure_below else []
         own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
-        self._names = [_free_name(name, added, table) for name in own] + added
+        self._names = [*_kept_apart(own, added), *added]
+        self.renamed = [name for name, now in zip(own, self._names, strict=False) if name != now]
 
     def added_to(self, batch: Batch, values: Floats, prediction: Prediction) -> pa.RecordBatch:
         table, model = self._observations.table, self._observations.model
@@ -56,6 +59,9 @@ def with_answers(
 ) -> Iterator[pa.RecordBatch]:
     observations = Observations(table, model)
     answers = Answers(observations, typed=typed, commas=commas)
+    if answers.renamed:
+        names = listing(map(repr, answers.renamed), 5)
+        table.notes.append(f"The table's own {names} now have {EARLIER!r} before their names.")
 
     def answer(batch: Batch) -> pa.RecordBatch:
         values = observations.values(batch)
@@ -69,10 +75,12 @@ def as_arrow(batches: Iterable[pa.RecordBatch]) -> pa.Table:
     return pa.concat_tables(map(pa.table, batches), promote_options="permissive")
 
 
-def _free_name(name: str, added: list[str], table: Table) -> str:
-    """Keep a column of an earlier run's answers apart from the new ones."""
-    if name not in added:
-        return name
-    while name in added or name in table.names:
-        name = f"input_{name}"
-    return name
+def _kept_apart(own: list[str], added: list[str]) -> Iterator[str]:
+    """Rename the columns that would clash with the new answers, or be taken for some of them."""
+    earlier = {name for name in answer_columns(own) if not name.startswith(EARLIER)}
+    clashing, taken = earlier | set(added), {*own, *added}
+    for name in own:
+        if name in clashing:
+            while name in taken:
+                name = EARLIER + name
+        yield name

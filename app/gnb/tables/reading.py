@@ -9,11 +9,12 @@ import pyarrow as pa
 from gnb.errors import BadTable
 from gnb.tables import weka
 from gnb.tables.delimited import open_delimited
+from gnb.tables.folders import Folder, open_folder
 from gnb.tables.frames import Frame, open_frame
 from gnb.tables.json_lines import open_json_lines
 from gnb.tables.options import ReadOptions
 from gnb.tables.packing import ZIP_MARK, Piped, unpack
-from gnb.tables.parquet import open_feather, open_parquet
+from gnb.tables.parquet import PARQUET_MARK, open_feather, open_parquet
 from gnb.tables.table import Table
 from gnb.tables.workbook import open_workbook
 
@@ -22,11 +23,11 @@ _WORKBOOK_MARKS = (ZIP_MARK, b"\xd0\xcf\x11\xe0")
 
 @contextmanager
 def open_table(
-    file: Path | Piped | bytes | Frame,
+    file: Path | Piped | bytes | Frame | Folder,
     wanted: Collection[str] = (),
     options: ReadOptions | None = None,
 ) -> Iterator[Table]:
-    """Open a file, a frame, or a CSV request's body. Names in `wanted` help to find the header."""
+    """Open a file, a folder, a frame or a CSV request's body. `wanted` names help find a header."""
     source = "The body" if isinstance(file, bytes) else file.name
     options = options or ReadOptions()
     try:
@@ -34,6 +35,8 @@ def open_table(
             yield open_delimited(source, lambda: pa.BufferReader(file), wanted, options)
         elif isinstance(file, Frame):
             yield open_frame(file, options)
+        elif isinstance(file, Folder):
+            yield open_folder(file, options)
         else:
             yield _open_file(file, wanted, options)
     except UnicodeError as cause:
@@ -52,7 +55,7 @@ def _open_file(file: Path | Piped, wanted: Collection[str], options: ReadOptions
     if start.startswith(_WORKBOOK_MARKS):
         with opener() as stream:
             return open_workbook(source, stream, allowance, wanted, options)
-    if start.startswith(b"PAR1"):
+    if start.startswith(PARQUET_MARK):
         return open_parquet(source, opener, allowance, options)
     if start.startswith(b"ARROW1"):
         return open_feather(source, opener, allowance, options)

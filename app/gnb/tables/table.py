@@ -1,7 +1,7 @@
 """An open table of any format: named columns, read in batches."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,10 +37,12 @@ class Table:
     place: Callable[[int], str]  # words a row's position for a message: "line 12"
     notation: Notation
     has_header: bool = True
-    typed: bool = False  # the format gives each column one type
+    types: list[pa.DataType] = field(default_factory=list)  # if the format gives each column one
     remarks_below: list[int] = field(default_factory=list)  # lines that were skipped as prose
     notes: list[str] = field(default_factory=list)
     index_columns: list[int] = field(default_factory=list)  # a pandas index, or R's row names
+    # Of a folder, by column: the rows of the files that do not have it.
+    absent_rows: dict[int, int] = field(default_factory=dict)
     # Of a text file:
     headings: list[str] = field(default_factory=list)  # the names as they are written
     header_rows: int = 1
@@ -50,6 +52,10 @@ class Table:
     def __post_init__(self) -> None:
         check_width(self.source, len(self.names))
         self.rename(self.names)
+
+    @property
+    def typed(self) -> bool:
+        return bool(self.types)
 
     def rename(self, names: list[str]) -> None:
         self.names = names
@@ -121,6 +127,18 @@ class Table:
             )
         if self.notation.decimal == ",":
             self.notes.append("Read the comma as the decimal mark, and any point as for thousands.")
+
+    def note_absent(self, columns: Iterable[int]) -> None:
+        """Say which of the columns in use only some of a folder's files have."""
+        by_rows: dict[int, list[str]] = {}
+        for at in columns:
+            if rows := self.absent_rows.pop(at, 0):  # once, though two versions may use it
+                by_rows.setdefault(rows, []).append(repr(self.names[at]))
+        self.notes += [
+            f"{rows:,} row(s) of {self.source} are in files with no column {listing(names)}, "
+            "which counts as not measured there."
+            for rows, names in by_rows.items()
+        ]
 
     def position(self, name: str) -> int | None:
         """An exact match wins. Otherwise case and spacing may differ, if only one column fits."""

@@ -1,6 +1,10 @@
 """What every new version gets, however it was made: its provenance, notes and model.joblib."""
 
+import hashlib
+import math
 import platform
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,18 +18,37 @@ from gnb.errors import listing
 from gnb.registry import files
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Artifact, Provenance, Summary, now
+from gnb.tables.folders import Folder
 
 TINY_CLASS_ROWS = 5
+MAX_REMEMBERED_PARTS = 100
 PROVEN_CELLS = 2_000_000  # features * classes * rows
 
 
 class Origin(NamedTuple):
     name: str
     checksum: str
+    parts: Sequence[str] = ()  # the checksums of a folder's files
 
     @classmethod
     def of(cls, path: Path) -> "Origin":
         return cls(path.name, files.file_checksum(path) if path.is_file() else "")
+
+    @classmethod
+    def of_folder(cls, folder: Folder) -> "Origin":
+        digest, parts = hashlib.sha256(), []
+        for part in folder.parts:
+            if part.rows:  # the empty parts of two tables are alike
+                with suppress(FileNotFoundError):
+                    parts.append(files.file_checksum(folder.path / part.path))
+                    digest.update(f"{parts[-1]}{part.partitions}".encode())
+        return cls(folder.name, f"sha256:{digest.hexdigest()}", parts)
+
+    @property
+    def remembered_parts(self) -> list[str]:
+        """Evenly spaced, and always with the last, which an expiring log keeps longest."""
+        step = math.ceil(len(self.parts) / MAX_REMEMBERED_PARTS) or 1
+        return list(self.parts[::-step])[::-1]
 
 
 def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance:
@@ -34,6 +57,7 @@ def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance
         created=now(),
         source=origin.name,
         data_checksum=origin.checksum,
+        earlier_checksums=origin.remembered_parts,
         rows=rows,
         options=options,
         libraries={

@@ -31,6 +31,11 @@ def learned_checksums(version: Version) -> list[str]:
             return checksums
 
 
+def has_learned(version: Version, origin: Origin) -> bool:
+    """Of a folder, one file is enough: a log that has grown since still holds the old rows."""
+    return not {origin.checksum, *origin.parts}.isdisjoint(learned_checksums(version))
+
+
 def update(version: Version, data: Dataset, origin: Origin) -> Draft:
     artifact, old = version.artifact, version.artifact.model
     recipe = msgspec.convert({"target": ""} | artifact.provenance.options, Recipe)
@@ -61,7 +66,7 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
         provenance=replace(
             provenance(origin, rows + data.size, artifact.provenance.options),
             updated_from=version.number,
-            earlier_checksums=learned_checksums(version),
+            earlier_checksums=[*learned_checksums(version), *origin.remembered_parts],
             lineage=lineage.steps(version),
         ),
     )

@@ -11,6 +11,7 @@ from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.model import Model
 from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing
+from gnb.tables.added import answer_columns, own_names
 from gnb.tables.observations import Observations
 from gnb.tables.table import Batch, Table
 from gnb.training.data import columns, decisions, labels, planning, splitting
@@ -37,7 +38,7 @@ def for_training(
     table: Table, recipe: Recipe, progress: Progress, class_order: Sequence[Label] = ()
 ) -> Iterator[Dataset]:
     """`class_order` is that of an earlier version, whose clients may go by position."""
-    target = table.find(recipe.target)
+    target = _target(table, recipe.target)
     spellings = Vocabulary([*_NO_LABEL, *recipe.missing], recipe.not_missing)
     split = splitting.by_recipe(table, target, recipe)
     planned = [c for c in planning.by_recipe(table, target, recipe) if c.position != split.position]
@@ -61,6 +62,7 @@ def for_training(
             for column, values in zip(survey.columns, sample.values, strict=True)
         ]
         _leave_out(survey, decided)
+        table.note_absent(column.position for column in planned if not column.left_out)
         split.settle(sample)
         if split.position is None:
             split = _grouping(survey, decided, sample)
@@ -78,7 +80,7 @@ def for_model(
     """
     spellings = Vocabulary([*_NO_LABEL, *model.missing], map(labels.word_of, model.classes))
     planned = planning.by_model(table, model)
-    survey = Survey(table, table.find(target), spellings, planned, model.missing)
+    survey = Survey(table, _target(table, target), spellings, planned, model.missing)
     used = [column.position for column in planned]
     if beside:
         observations = Observations(table, beside)
@@ -91,6 +93,13 @@ def for_model(
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
         yield _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
+
+
+def _target(table: Table, text: str) -> int:
+    position = table.find(*own_names([text], table.names))
+    if (name := table.names[position]) in answer_columns(table.names):
+        table.notes.append(f"The labels in {name!r} are a model's answers, and not what happened.")
+    return position
 
 
 def reader(observations: Observations) -> Reader:

@@ -13,6 +13,7 @@ from gnb.bayes.terms.counts import Counts
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.words import DASHES, MISSING, match_key
 from gnb.errors import UserError
+from gnb.tables.added import LOG_COLUMNS, answer_columns
 from gnb.tables.numbers import is_number
 from gnb.tables.observations import feature_columns
 from gnb.tables.table import Table
@@ -41,6 +42,7 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
     typed = zeros | categories | numbers | counts
     markers = tuple(filter(math.isfinite, map(_marker_value, recipe.missing)))
     missing = [*MISSING - {"na"}, *recipe.missing]  # what NA means, the other values will show
+    reasons = _not_features(table)
     return [
         Column(
             at,
@@ -54,13 +56,18 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
             typed=at in typed,
             as_written=at in numbers,
             asked_for=(at in typed or at in features) and bool(table.names[at]),
-            left_out="it is the index"
-            if at in table.index_columns and at not in {*typed, *features}
-            else None,
+            left_out=None if at in typed or at in features else reasons.get(at),
         )
         for at in features or range(len(table.names))
         if at != target and at not in ignored
     ]
+
+
+def _not_features(table: Table) -> dict[int, str]:
+    reasons = dict.fromkeys(answer_columns(table.names), "it is a model's answer")
+    reasons |= dict.fromkeys(LOG_COLUMNS, "the prediction log added it")
+    by_name = {at: reasons[name] for at, name in enumerate(table.names) if name in reasons}
+    return by_name | dict.fromkeys(table.index_columns, "it is the index")
 
 
 def by_model(table: Table, model: Model) -> list[Column]:
