@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from numpy.typing import ArrayLike
 
 from gnb.bayes.arrays import Flags, Floats, Integers, Label
 from gnb.bayes.probabilities import likeliest
@@ -28,6 +29,12 @@ class Rule(Record, kw_only=True, frozen=True):
     @property
     def moves_predictions(self) -> bool:
         return any(getattr(self, field) for field in PREDICTION_FIELDS)
+
+
+def rarest(counts: ArrayLike) -> int:
+    """Return the class with the fewest rows, and of two alike the last."""
+    backwards = np.flip(counts)
+    return len(backwards) - 1 - int(backwards.argmin())
 
 
 class Decider:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes.arrays import Floats, Integers, Label
-from gnb.bayes.decision import Rule
+from gnb.bayes.decision import Rule, rarest
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
 from gnb.bayes.terms import KINDS, Term
@@ -65,10 +65,10 @@ class Model(Record, kw_only=True, frozen=True):
         return {self.inputs[row].name for term in telling for row in term.inputs}
 
     def positive(self, rule: Rule | None) -> int:
-        """Return the class being looked for: a rule's, or the rarest, and of two alike the last."""
+        """Return the class being looked for: a rule's, or the rarest."""
         if rule and rule.positive is not None:
             return self.classes.index(rule.positive)
-        return len(self.classes) - 1 - int(np.argmin(self.class_count[::-1]))
+        return rarest(self.class_count)
 
     def remarks(self, name: str) -> list[str]:
         """Say what the terms beside an input's own make of it."""

@@ -146,6 +146,8 @@ def predict(output: str | None = None, **flags: Any) -> None:
     REFERENCE,
     TABLE,
     TARGET,
+    option("--labels", "FILE", "Take the labels from this table."),
+    option("--on", "COLUMN", "Its column of ids, matched to the same column or a log's gnb_id."),
     option("--against", "REFERENCE", "Compare with this version on the same rows."),
     option(
         "--require",
@@ -161,7 +163,7 @@ def evaluate(as_json: bool = False, **flags: Any) -> None:
     from gnb.cli.evaluations import say_result
     from gnb.sdk.evaluating import RequirementsNotMet
 
-    name = "standard input" if flags["table"] == "-" else Path(flags["table"]).name
+    name = "standard input" if flags["table"] == "-" else Path(flags["table"]).absolute().name
     try:
         say_result(gnb.evaluate(**flags), name, as_json=as_json)
     except RequirementsNotMet as refusal:

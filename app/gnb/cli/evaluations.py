@@ -12,8 +12,10 @@ MOST_MOVES = 20
 def say_result(result: Scores, source: str, *, as_json: bool) -> None:
     if as_json:
         return say_json(result)
+    if "labels" in result:
+        _say_matches(result["labels"])
     if "accuracy" in result:
-        say(f"Metrics of {result['rows']:,} rows of {source}:")
+        say(f"Metrics of {result['rows']:,} rows of {source}, for {_name(result)}:")
         (_say_differences if "against" in result else say_evaluation)(result)
     if "changes" in result:
         _say_changes(result)
@@ -25,6 +27,15 @@ def say_result(result: Scores, source: str, *, as_json: bool) -> None:
         say()
         say_table([["Requirement", "Value", ""], *rows])
     return None
+
+
+def _say_matches(counts: dict[str, Any]) -> None:
+    say("{matched:,} of {rows:,} rows found a label by {matched_to!r}.".format(**counts))
+    if repeated := counts["repeated_keys"]:
+        say(f"{repeated:,} key(s) are in several rows, and each of those rows counts.")
+    if unused := counts["unused_keys"]:
+        say(f"{unused:,} key(s) with a label are in no row.")
+    say()
 
 
 def _say_differences(result: Scores) -> None:

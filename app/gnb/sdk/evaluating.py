@@ -1,8 +1,8 @@
 """Measuring versions on a table."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -17,11 +17,15 @@ from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, opened, own_registry
 from gnb.tables.observations import open_for_model
 from gnb.tables.options import ReadOptions
+from gnb.tables.reading import open_table
+from gnb.tables.table import Batch, Table
 from gnb.training.assessment import new_rows, paired, requirements
 from gnb.training.assessment.requirements import Requirement
 from gnb.training.assessment.scores import by_name
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import NoLabels, for_model
+from gnb.training.data.outcomes import Matched, Outcomes, read_outcomes
+from gnb.training.data.totals import without_totals
 
 
 class RequirementsNotMet(UserError):
@@ -30,18 +34,28 @@ class RequirementsNotMet(UserError):
     result: dict[str, Any]
 
 
+class Measured(NamedTuple):
+    result: dict[str, Any]
+    scores: Scores | None = None  # None where there are no labels
+
+
 @public
 def evaluate(
     reference: Named,
     table: Any,
     *,
     target: str | None = None,
+    labels: Any = None,
+    on: str | None = None,
     against: "Named | None" = None,
     require: str | Sequence[str] = (),
     registry: PathLike | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Return a version's `accuracy` and other scores on a labelled table.
+
+    `labels` is another table to take the labels from. Its column `on` is matched to the same
+    column, or else to a prediction log's `gnb_id`, and the result's `labels` counts the matches.
 
     `against` names a version to compare with on the same rows. That adds its scores as `against`,
     the `differences` with their 95% intervals, and the `changes` in predictions, which need no
@@ -53,51 +67,94 @@ def evaluate(
     version, reading = opened(reference, registry), keywords.reading(options)
     texts = keywords.checked("require", () if require is None else require, tuple[str, ...])
     required = [requirements.parse(text, version.artifact.model.classes) for text in texts]
-    if against is None:
-        with labelled_rows(version, sources.labelled(table), target, reading) as data:
-            scores = new_rows.evaluate(version, data)
-        note(*data.notes, *new_rows.strangers(version, data.unfitted.classes, scores))
-        result = _result(version, data.unfitted.classes, scores)
-    else:
-        other = opened(against, own_registry(reference, registry))
-        source, needs_labels = sources.labelled(table), bool(target or required)
-        result = _comparison(version, other, source, target, reading, needs_labels)
-    return _judged(result, required) if required else result
+    if (labels is None) != (on is None):
+        raise UserError(
+            "--labels and --on go together: the table of labels, and its column of ids."
+        )
+    other = None if against is None else opened(against, own_registry(reference, registry))
+    may_lack_labels = other is not None or on is not None
+    with _open(version, sources.labelled(table), target, reading, may_lack_labels) as rows:
+        if on is not None:
+            # Parquet has no use for the options, so there they are meant for the labels.
+            outcomes = _outcomes(version, labels, on, target, reading if rows.typed else None)
+            rows = Matched(rows, outcomes)
+            target = rows.target
+        if other is None:
+            result, scores = _alone(version, rows, target)
+        else:
+            result, scores = _comparison(version, other, rows, target, bool(target or required))
+    if isinstance(rows, Matched):
+        result["labels"] = rows.counts()
+    return _judged(result, scores, required) if scores and required else result
+
+
+def _outcomes(
+    version: Version, labels: Any, on: str, target: str | None, reading: ReadOptions | None
+) -> Outcomes:
+    target = _target(version, target)
+    wanted = [name for name in (on, target) if not name.isdecimal() and name != "last"]
+    with open_table(sources.labelled(labels), wanted, reading) as table:
+        outcomes = read_outcomes(table, on, target, version.artifact.model)
+    note(*(f"{table.source}: {each}" for each in table.notes))
+    return outcomes
+
+
+def _alone(version: Version, table: Table, target: str | None) -> Measured:
+    with for_model(table, version.artifact.model, _target(version, target), progress) as data:
+        scores = new_rows.evaluate(version, data)
+    note(*data.notes, *new_rows.strangers(version, data.unfitted.classes, scores))
+    return Measured(_result(version, data.unfitted.classes, scores), scores)
 
 
 def _comparison(
-    version: Version,
-    other: Version,
-    source: Source,
-    target: str | None,
-    reading: ReadOptions,
-    needs_labels: bool,
-) -> dict[str, Any]:
-    artifact = version.artifact
-    layouts = [[*artifact.model.names, artifact.target or target or ""], *artifact.layouts]
-    with open_for_model(source, artifact.model, layouts, reading) as table:
-        changes = paired.changes(table, version.scorer, other.scorer, progress)
-    if needs_labels or (artifact.target and table.position(artifact.target) is not None):
+    version: Version, other: Version, table: Table, target: str | None, needs_labels: bool
+) -> Measured:
+    changes, usual = (
+        paired.Changes(table, version.scorer, other.scorer, progress),
+        version.artifact.target,
+    )
+    both = None
+    if needs_labels or (usual and table.position(usual) is not None):
         try:
-            both = on_same_rows(version, other, source, target, reading)
+            both = _paired(version, other, table, target, changes.add_rows)
         except NoLabels:
             if needs_labels:
                 raise
-        else:
-            return _result(version, both.classes, both.ours) | {
-                "against": _result(other, both.classes, both.theirs),
-                "differences": both.differences(),
-                "changes": changes,
-            }
-    note(*table.notes, "There are no labels, so there are no metrics. --target names their column.")
-    facts = {"rows": changes["rows"], "against": _named(other), "changes": changes}
-    return _named(version) | facts
+    else:
+        for batch in without_totals(table):
+            changes.add_rows(batch)
+    if both is None:
+        note(
+            *table.notes, "There are no labels, so there are no metrics. Give --target or --labels."
+        )
+        moved = changes.result()
+        facts = {"rows": moved["rows"], "against": _named(other), "changes": moved}
+        return Measured(_named(version) | facts)
+    changes.add_scored(both)
+    facts = {
+        "against": _result(other, both.classes, both.theirs),
+        "differences": both.differences(),
+        "changes": changes.result(),
+    }
+    return Measured(_result(version, both.classes, both.ours) | facts, both.ours)
 
 
 def on_same_rows(
     version: Version, other: Version, source: Source, target: str | None, reading: ReadOptions
 ) -> paired.Paired:
-    with labelled_rows(version, source, target, reading, other) as data:
+    with _open(version, source, target, reading) as table:
+        return _paired(version, other, table, target)
+
+
+def _paired(
+    version: Version,
+    other: Version,
+    table: Table,
+    target: str | None,
+    on_unlabelled: Callable[[Batch], None] | None = None,
+) -> paired.Paired:
+    ours, theirs, target = version.artifact.model, other.artifact.model, _target(version, target)
+    with for_model(table, ours, target, progress, theirs, on_unlabelled) as data:
         both = paired.Paired(version.scorer, other.scorer, data)
     note(*data.notes)
     for each in (version, other):
@@ -105,8 +162,7 @@ def on_same_rows(
     return both
 
 
-def _judged(result: dict[str, Any], required: list[Requirement]) -> dict[str, Any]:
-    scores = msgspec.convert({key: result[key] for key in Scores.__struct_fields__}, Scores)
+def _judged(result: dict[str, Any], scores: Scores, required: list[Requirement]) -> dict[str, Any]:
     figures = by_name(scores, result["classes"])
     result["requirements"], failures = [], []
     for each in required:
@@ -125,23 +181,32 @@ def _judged(result: dict[str, Any], required: list[Requirement]) -> dict[str, An
 
 @contextmanager
 def labelled_rows(
+    version: Version, source: Source, target: str | None, reading: ReadOptions
+) -> Iterator[Dataset]:
+    with (
+        _open(version, source, target, reading) as table,
+        for_model(table, version.artifact.model, _target(version, target), progress) as data,
+    ):
+        yield data
+
+
+def _open(
     version: Version,
     source: Source,
     target: str | None,
     reading: ReadOptions,
-    beside: Version | None = None,
-) -> Iterator[Dataset]:
+    may_lack_labels: bool = False,
+) -> AbstractContextManager[Table]:
     artifact = version.artifact
-    if not (target := target or artifact.target):
+    labelled = [*artifact.model.names, artifact.target or target or ""]
+    layouts = [labelled, *artifact.layouts] if may_lack_labels else [artifact.columns, labelled]
+    return open_for_model(source, artifact.model, layouts, reading)
+
+
+def _target(version: Version, given: str | None) -> str:
+    if not (target := given or version.artifact.target):
         raise UserError(f"{version} does not know its label's column. Name it with --target.")
-    layouts = [artifact.columns, [*artifact.model.names, artifact.target or target]]
-    with (
-        open_for_model(source, artifact.model, layouts, reading) as table,
-        for_model(
-            table, artifact.model, target, progress, beside.artifact.model if beside else None
-        ) as data,
-    ):
-        yield data
+    return target
 
 
 def evaluation(version: Version, data: Dataset) -> dict[str, Any]:

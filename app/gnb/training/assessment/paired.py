@@ -11,7 +11,7 @@ from gnb.bayes.probabilities import log_losses
 from gnb.bayes.scoring import Scorer, row_ranges
 from gnb.bayes.words import class_keys
 from gnb.tables.observations import Observations
-from gnb.tables.table import Table
+from gnb.tables.table import Batch, Table
 from gnb.training.assessment import intervals
 from gnb.training.assessment.intervals import Difference, Outcomes
 from gnb.training.assessment.new_rows import Predictor
@@ -20,7 +20,6 @@ from gnb.training.data import labels as labelling
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import reader
 from gnb.training.data.survey import Progress
-from gnb.training.data.totals import without_totals
 
 MIN_RANKED_ROWS = 5  # of a class, for an interval of AUC
 
@@ -35,28 +34,43 @@ def merged(classes: Sequence[Label], others: Sequence[Label]) -> tuple[list[Labe
     return [*classes, *(others[at] for at in further)], np.array(found)
 
 
-def changes(table: Table, ours: Scorer, theirs: Scorer, progress: Progress) -> dict[str, Any]:
-    """Count every row, labelled or not, whose prediction goes from their class to our other one."""
-    classes, positions = merged(ours.model.classes, theirs.model.classes)
-    read_ours, read_theirs = (reader(Observations(table, each.model)) for each in (ours, theirs))
-    larger = max(ours.model, theirs.model, key=lambda model: len(model.classes))
-    counts = np.zeros((len(classes), len(classes)), dtype=int)
-    for batch in without_totals(table):
-        new, old = read_ours(batch), read_theirs(batch)
+class Changes:
+    """Counts the rows, labelled or not, whose prediction goes from their class to ours."""
+
+    def __init__(self, table: Table, ours: Scorer, theirs: Scorer, progress: Progress) -> None:
+        self._scorers, self._progress = (ours, theirs), progress
+        self._readers = [reader(Observations(table, each.model)) for each in self._scorers]
+        self._counts = np.zeros([len(each.model.classes) for each in self._scorers], dtype=int)
+
+    def add_rows(self, batch: Batch) -> None:
+        ours, theirs = self._scorers
+        new, old = (read(batch) for read in self._readers)
+        larger = max(ours.model, theirs.model, key=lambda model: len(model.classes))
         for part in row_ranges(larger, len(batch.rows)):
-            before = positions[theirs.predict(old[:, part]).best]
-            np.add.at(counts, (before, ours.predict(new[:, part]).best), 1)
-        progress(f"Compared {counts.sum():,} rows")
-    moves = [
-        {"from": classes[before], "to": classes[after], "rows": int(counts[before, after])}
-        for before, after in np.argwhere(counts).tolist()
-        if before != after
-    ]
-    return {
-        "rows": int(counts.sum()),
-        "changed": int(counts.sum() - counts.trace()),
-        "moves": sorted(moves, key=lambda move: move["rows"], reverse=True),
-    }
+            pairs = ours.predict(new[:, part]).best, theirs.predict(old[:, part]).best
+            np.add.at(self._counts, pairs, 1)
+        self._progress(f"Compared {self._counts.sum():,} rows")
+
+    def add_scored(self, both: "Paired") -> None:
+        _, ours, theirs, rows = both.outcomes
+        own = np.zeros(len(both.classes), dtype=np.intp)
+        own[both.their_positions] = np.arange(len(both.their_positions))
+        np.add.at(self._counts, (ours, own[theirs]), rows)
+
+    def result(self) -> dict[str, Any]:
+        classes, positions = merged(*(each.model.classes for each in self._scorers))
+        counts = np.zeros((len(classes), len(self._counts)), dtype=int)
+        np.add.at(counts, positions, self._counts.T)
+        moves = [
+            {"from": classes[before], "to": classes[after], "rows": int(counts[before, after])}
+            for before, after in np.argwhere(counts).tolist()
+            if before != after
+        ]
+        return {
+            "rows": int(counts.sum()),
+            "changed": int(counts.sum() - counts.trace()),
+            "moves": sorted(moves, key=lambda move: move["rows"], reverse=True),
+        }
 
 
 class Paired:
@@ -78,7 +92,7 @@ class Paired:
                 new, old = predict_ours(rows.values[:, part]), predict_theirs(rows.beside[:, part])
                 counts.update(self._add(rows.labels[part], new, old))
         combinations = np.unravel_index(list(counts), (total,) * 3)
-        self._outcomes = Outcomes._make([*combinations, np.array(list(counts.values()))])
+        self.outcomes = Outcomes._make([*combinations, np.array(list(counts.values()))])
         self.ours, self.theirs = (tally.scores() for tally in self._tallies)
         self.rows = data.size
 
@@ -109,7 +123,7 @@ class Paired:
 
     def cost(self, costs: Floats) -> tuple[float, Difference]:
         """Given the cost of missing each class, return their mean cost and how ours differs."""
-        labels, ours, theirs, rows = self._outcomes
+        labels, ours, theirs, rows = self.outcomes
         new, old = (costs[labels] * (each != labels) for each in (ours, theirs))
         mean = float(rows @ (new - old)) / self.rows
         variance = float(rows @ np.square(new - old - mean)) / self.rows**2
@@ -120,7 +134,7 @@ class Paired:
         return (self._loss_squares / self.rows - mean**2) / max(self.rows - 1, 1)
 
     def _of_predictions(self) -> Iterator[tuple[str, float]]:
-        outcomes, total = self._outcomes, len(self.classes)
+        outcomes, total = self.outcomes, len(self.classes)
         together, present = np.zeros_like(outcomes.labels), np.unique(outcomes.labels)
         recalls = outcomes.share_variances(outcomes.labels, outcomes.labels, total)
         precisions = outcomes.share_variances(outcomes.ours, outcomes.theirs, total)

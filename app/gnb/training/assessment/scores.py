@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnb.bayes.arrays import Flags, Floats, Integers, Label
-from gnb.bayes.decision import Decider
+from gnb.bayes.decision import Decider, rarest
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import likeliest, log_loss
 from gnb.bayes.words import class_keys
@@ -141,7 +141,7 @@ def sought_classes(counts: Integers, positive: int | None) -> list[int]:
     """Return the classes that are each ranked against the rest, given the rows of all."""
     if len(counts) > 2:
         return [int(at) for at in np.flatnonzero(counts)]
-    return [len(counts) - 1 - int(counts[::-1].argmin()) if positive is None else positive]
+    return [rarest(counts) if positive is None else positive]
 
 
 def _one_against_rest(scores: Floats, is_positive: Flags) -> tuple[float, float]:

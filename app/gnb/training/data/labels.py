@@ -4,17 +4,25 @@ import re
 from collections.abc import Mapping, Sequence
 
 from gnb.bayes.arrays import Label
-from gnb.bayes.words import DASHES, code_key, spelling
+from gnb.bayes.model import Model
+from gnb.bayes.words import DASHES, MISSING, code_key, spelling
 from gnb.errors import BadTable, listing
 from gnb.tables.numbers import SPREADSHEET_ERRORS, is_number
 from gnb.training.data.columns import case_matters
 from gnb.training.data.limits import MAX_CLASSES
 from gnb.training.data.totals import SUMMARY
-from gnb.training.data.vocabulary import alike, commonest
+from gnb.training.data.vocabulary import Vocabulary, alike, commonest
+
+NO_LABEL = MISSING | {"."}
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _FEW_CLASSES = 20
 _INFINITIES = {"inf", "+inf", "-inf", "infinity", "-infinity"}
+
+
+def vocabulary(model: Model) -> Vocabulary:
+    """Return what numbers the labels of more rows for a model."""
+    return Vocabulary([*NO_LABEL, *model.missing], map(word_of, model.classes))
 
 
 def classes_of(rows: Mapping[str, int], known: Sequence[Label] = ()) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """A labelled table made ready to learn from: features chosen, classes and categories sorted."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
@@ -9,9 +10,8 @@ import numpy as np
 
 from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.model import Model
-from gnb.bayes.words import MISSING
 from gnb.errors import BadTable, listing
-from gnb.tables.added import answer_columns, own_names
+from gnb.tables.added import LOG_ID, answer_columns, own_names
 from gnb.tables.observations import Observations
 from gnb.tables.table import Batch, Table
 from gnb.training.data import columns, decisions, labels, planning, splitting
@@ -26,8 +26,6 @@ from gnb.training.data.survey import Progress, Reader, Survey
 from gnb.training.data.vocabulary import Vocabulary, alike
 from gnb.training.recipe import Recipe
 
-_NO_LABEL = MISSING | {"."}
-
 
 class NoLabels(BadTable):
     """The column of labels is empty."""
@@ -39,7 +37,7 @@ def for_training(
 ) -> Iterator[Dataset]:
     """`class_order` is that of an earlier version, whose clients may go by position."""
     target = _target(table, recipe.target)
-    spellings = Vocabulary([*_NO_LABEL, *recipe.missing], recipe.not_missing)
+    spellings = Vocabulary([*labels.NO_LABEL, *recipe.missing], recipe.not_missing)
     split = splitting.by_recipe(table, target, recipe)
     planned = [c for c in planning.by_recipe(table, target, recipe) if c.position != split.position]
     survey = Survey(
@@ -72,15 +70,20 @@ def for_training(
 
 @contextmanager
 def for_model(
-    table: Table, model: Model, target: str, progress: Progress, beside: Model | None = None
+    table: Table,
+    model: Model,
+    target: str,
+    progress: Progress,
+    beside: Model | None = None,
+    on_unlabelled: Callable[[Batch], None] | None = None,
 ) -> Iterator[Dataset]:
     """Read more rows for a model: its features, with any new classes and categories added.
 
     The rows also hold the features of a model `beside` it, as that one reads them.
     """
-    spellings = Vocabulary([*_NO_LABEL, *model.missing], map(labels.word_of, model.classes))
-    planned = planning.by_model(table, model)
+    spellings, planned = labels.vocabulary(model), planning.by_model(table, model)
     survey = Survey(table, _target(table, target), spellings, planned, model.missing)
+    survey.on_unlabelled = on_unlabelled
     used = [column.position for column in planned]
     if beside:
         observations = Observations(table, beside)
@@ -96,6 +99,15 @@ def for_model(
 
 
 def _target(table: Table, text: str) -> int:
+    if (
+        LOG_ID in table.names
+        and table.position(text) is None
+        and not re.fullmatch(r"\d+|last", text)
+    ):
+        raise BadTable(
+            f"{table.source} is a prediction log, with no labels in {text!r}. To evaluate, give "
+            "their table with --labels and --on. To learn, join them to its gnb_id first."
+        )
     position = table.find(*own_names([text], table.names))
     if (name := table.names[position]) in answer_columns(table.names):
         table.notes.append(f"The labels in {name!r} are a model's answers, and not what happened.")

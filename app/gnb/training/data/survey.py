@@ -60,6 +60,7 @@ class Survey:
     missing: tuple[str, ...]
     is_training: bool = False  # so the options of `gnb train` are at hand
     readers: dict[str, Reader] = field(default_factory=dict)  # of further fields of `Rows`
+    on_unlabelled: Callable[[Batch], None] | None = None  # gets the rows that are left out
     unlabelled: int = 0
     first_rows: dict[int, int] = field(default_factory=dict)  # of each label, by its number
     last_label: int = -1
@@ -76,6 +77,8 @@ class Survey:
                 return
             labelled = ~np.isnan(labels)
             self.unlabelled += int(np.count_nonzero(~labelled))
+            if self.on_unlabelled and not labelled.all():
+                self.on_unlabelled(batch.where(~labelled))
             if not labelled.any():
                 continue
             if not labelled.all():
