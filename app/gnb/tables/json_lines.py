@@ -1,8 +1,9 @@
 """JSON Lines: one object on each line."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -12,8 +13,8 @@ from pydantic_core import from_json
 
 from gnb.bayes.words import spelling
 from gnb.errors import BadTable
+from gnb.tables.arrow_json import chunks, typed_columns
 from gnb.tables.limits import (
-    BATCH_BYTES,
     BATCH_CELLS,
     MAX_ROW_BYTES,
     check_width,
@@ -23,8 +24,9 @@ from gnb.tables.limits import (
 )
 from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions
+from gnb.tables.pipeline import ahead
 from gnb.tables.table import Table
-from gnb.tables.text import Opener, read_head, read_lines, utf8_bytes
+from gnb.tables.text import Opener, read_blocks, read_head, read_lines, utf8_bytes
 
 BATCH_ROWS = 20_000
 # Arrow gives each nested object every other's keys. Past this many slots, they stay as JSON text.
@@ -40,17 +42,23 @@ def open_json_lines(source: str, opener: Opener, options: ReadOptions) -> Table:
     def place(row: int) -> str:
         return f"line {next(islice(lines(), max(row, 0), None))[0]}"
 
+    @cache
+    def check_every_line() -> None:
+        deque(lines(), maxlen=0)
+
     def read() -> Iterator[list[pa.Array]]:
-        for chunk in _chunks(lines(), min(BATCH_ROWS, BATCH_CELLS // len(keys))):
-            rows = [_object(source, *line) for line in chunk]
-            if late := set().union(*rows) - keys.keys():
-                at = next(at for at, row in enumerate(rows) if not late.isdisjoint(row))
-                raise BadTable(
-                    f"{source}, line {chunk[at][0]} has the key {min(late & set(rows[at]))!r}, "
-                    f"which the first {BATCH_ROWS:,} lines lack. Give it in the first line too, "
-                    "as null."
-                )
-            yield [_column([row.get(key) for row in rows]) for key in keys]
+        types = dict.fromkeys(keys, pa.null())
+        types |= _types(keys, _columns(source, [next(lines())], keys))
+        most = min(BATCH_ROWS, BATCH_CELLS // len(keys))
+        for chunk in ahead(chunks(read_blocks(opener, encoding), most)):
+            if columns := typed_columns(chunk, types):
+                yield columns
+            elif filled := list(_filled(source, chunk.lines(), chunk.first_line)):
+                columns = _columns(source, filled, keys)
+                types |= _types(keys, columns)
+                yield columns
+            else:  # nothing but empty lines, which may go on and on
+                check_every_line()
 
     keys = _keys(source, islice(lines(), BATCH_ROWS))
     if not keys:
@@ -60,10 +68,10 @@ def open_json_lines(source: str, opener: Opener, options: ReadOptions) -> Table:
     )
 
 
-def _filled(source: str, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _filled(source: str, lines: Iterable[str], first: int = 1) -> Iterator[tuple[int, str]]:
     """Yield the lines that hold anything, with their numbers."""
-    gap_start, gap_bytes = 1, 0
-    for number, line in enumerate(lines, 1):
+    gap_start, gap_bytes = first, 0
+    for number, line in enumerate(lines, first):
         if utf8_bytes(line) > MAX_ROW_BYTES:
             raise long_row(source, f"line {number}")
         if line and not line.isspace():
@@ -76,11 +84,18 @@ def _filled(source: str, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 def _keys(source: str, lines: Iterable[tuple[int, str]]) -> dict[str, None]:
     """Return the keys in the order in which they first come."""
     keys: dict[str, None] = {}
-    size = 0
+    size, known = 0, None
     for number, line in lines:
+        with suppress(msgspec.DecodeError, RecursionError):
+            if known and known.decode(line):
+                continue
         row = _object(source, number, line)
         if row.keys() <= keys.keys():
+            # msgspec is quick only while the keys come in the order that it expects.
+            if not known and list(row) == list(keys):
+                known = _skimmer(keys)
             continue
+        known = None
         size += sum(map(utf8_bytes, row.keys() - keys.keys()))
         keys |= dict.fromkeys(row)
         check_width(f"{source}, up to line {number},", len(keys))
@@ -89,16 +104,31 @@ def _keys(source: str, lines: Iterable[tuple[int, str]]) -> dict[str, None]:
     return keys
 
 
-def _chunks(lines: Iterable[tuple[int, str]], most: int) -> Iterator[list[tuple[int, str]]]:
-    chunk, size = [], 0
-    for line in lines:
-        chunk.append(line)
-        size += len(line[1])
-        if len(chunk) >= most or size >= BATCH_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def _skimmer(keys: Iterable[str]) -> msgspec.json.Decoder[Any] | None:
+    """Return a decoder that skips the values, and fails at any other key."""
+    names = {f"f{at}": key for at, key in enumerate(keys)}
+    fields = [(name, msgspec.Raw, None) for name in names]
+    try:
+        row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
+    except ValueError:  # msgspec takes no quote or backslash in a key
+        return None
+    return msgspec.json.Decoder(row)
+
+
+def _columns(source: str, lines: list[tuple[int, str]], keys: dict[str, None]) -> list[pa.Array]:
+    rows = [_object(source, *line) for line in lines]
+    if late := set().union(*rows) - keys.keys():
+        at = next(at for at, row in enumerate(rows) if not late.isdisjoint(row))
+        raise BadTable(
+            f"{source}, line {lines[at][0]} has the key {min(late & set(rows[at]))!r}, "
+            f"which the first {BATCH_ROWS:,} lines lack. Give it in the first line too, as null."
+        )
+    return [_column([row.get(key) for row in rows]) for key in keys]
+
+
+def _types(keys: Iterable[str], columns: list[pa.Array]) -> dict[str, pa.DataType]:
+    found = zip(keys, columns, strict=True)
+    return {key: column.type for key, column in found if column.type != pa.null()}
 
 
 def _object(source: str, number: int, line: str) -> dict[str, Any]:

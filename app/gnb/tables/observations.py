@@ -44,7 +44,7 @@ def read_numbers(
     """Return columns of numbers as (columns, rows). `inputs` are by their columns' positions."""
     arrays, shape = [batch.columns[column] for column in inputs], (len(inputs), len(batch.rows))
     units = [each.unit if each.unit_in_cells else "" for each in inputs.values()]
-    if arrays and shape[1] <= SHORT_ROWS and all(each.type == pa.string() for each in arrays):
+    if arrays and shape[1] <= SHORT_ROWS and all(each.type == arrays[0].type for each in arrays):
         # Short columns are read as one, since each call to Arrow costs as much as they do.
         values, bad = table.notation.read(pa.concat_arrays(arrays), missing)
         if not bad.any():

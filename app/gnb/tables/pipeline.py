@@ -16,7 +16,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
     """Map in order, holding only a few items at a time."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        for item in _ahead(iter(items)):
+        for item in ahead(iter(items)):
             pending.append(pool.submit(work, item))
             if len(pending) > THREADS:
                 yield pending.popleft().result()
@@ -24,7 +24,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
             yield pending.popleft().result()
 
 
-def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item, which is never None, while the caller deals with this one."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, items, None)

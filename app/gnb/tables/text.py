@@ -8,9 +8,10 @@ from typing import BinaryIO, NamedTuple
 import chardet
 
 from gnb.errors import BadTable
-from gnb.tables.limits import MAX_ROW_BYTES
+from gnb.tables.limits import BATCH_BYTES, MAX_ROW_BYTES
 
 HEAD_BYTES = 4 << 20
+BLOCK_CHARACTERS = BATCH_BYTES - MAX_ROW_BYTES  # and then the rest of a row
 # Given more to choose from, the library takes a table's few accents for Polish or Korean.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "cp1252", "cp1251"),
@@ -43,6 +44,15 @@ def read_lines(opener: Opener, encoding: str, errors: str = "strict") -> Iterato
         if first := read_line():
             yield first.removeprefix("\ufeff")
         yield from iter(read_line, "")
+
+
+def read_blocks(opener: Opener, encoding: str) -> Iterator[bytes]:
+    """Yield the same lines as `read_lines`, many at a time and as UTF-8."""
+    with io.TextIOWrapper(opener(), encoding) as text:
+        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
+        while block:
+            yield (block + text.readline(MAX_ROW_BYTES + 1)).encode()
+            block = text.read(BLOCK_CHARACTERS)
 
 
 def utf8_bytes(text: str) -> int:

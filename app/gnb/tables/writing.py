@@ -5,10 +5,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
@@ -120,8 +122,22 @@ def _with_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _delimited_lines(batch: pa.RecordBatch, style: Style) -> pa.Buffer:
-    parts = [_delimited_cells(column, style) for column in batch.columns]
+    parts = []
+    for kind, run in groupby(batch.columns, lambda column: column.type):
+        if kind == pa.float64():
+            parts.append(_delimited_run(list(run), style))
+        else:
+            parts += [_delimited_cells(column, style) for column in run]
     return _joined(parts, style.separator, "\n")
+
+
+def _delimited_run(columns: list[pa.Array], style: Style) -> pa.Array:
+    """Write neighbouring columns as one, since each call to Arrow costs as much as a short one."""
+    whole = pa.concat_arrays(columns)
+    by_row = whole.take(np.arange(len(whole)).reshape(len(columns), -1).T.ravel())
+    starts = np.arange(0, len(whole) + 1, len(columns))
+    rows = pa.ListArray.from_arrays(starts, _delimited_cells(by_row, style).fill_null(""))
+    return pc.binary_join(rows, style.separator)
 
 
 def _delimited_cells(column: pa.Array, style: Style) -> pa.Array:
