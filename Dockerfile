@@ -14,6 +14,8 @@ RUN install -D -m 644 app/main.py "$(echo /opt/gnb/lib/python*/site-packages)/ap
 FROM ${BASE}
 COPY --from=build /opt/gnb /opt/gnb
 RUN groupadd --gid 10001 gnb && useradd --uid 10001 --gid gnb --create-home gnb
+# For the prediction log. A new volume that is mounted here takes this owner and mode.
+RUN install -d -o gnb -g gnb -m 700 /srv/logs
 # A number, since Kubernetes cannot tell from a name that the user is not root.
 USER 10001:10001
 # The registry is ./models, so /srv/models. Until there is one, the examples are served.

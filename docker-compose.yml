@@ -13,8 +13,11 @@ services:
       GNB_API_KEYS: ${GNB_API_KEYS:-}
       GNB_WORKERS: ${GNB_WORKERS:-1}
       GNB_REGISTRY: /srv/models
+      # Off unless set. GNB_PREDICTION_LOG=/srv/logs keeps every prediction in the volume `logs`.
+      GNB_PREDICTION_LOG: ${GNB_PREDICTION_LOG:-}
     volumes:
       - ./models:/srv/models:ro
+      - logs:/srv/logs
     read_only: true
     tmpfs:
       - /tmp:mode=1777,size=256m
@@ -22,3 +25,6 @@ services:
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 30s
     restart: unless-stopped
+
+volumes:
+  logs:

@@ -19,8 +19,8 @@ def named(path: str, row: dict, **envelope: str) -> Request:
     return Request(path, _json(envelope | {"observation": row}))
 
 
-def lists(path: str, rows: list[dict], key: str = "observations") -> Request:
-    return Request(path, _json({key: _values(rows)}))
+def lists(path: str, rows: list[dict], key: str = "observations", **envelope: object) -> Request:
+    return Request(path, _json(envelope | {key: _values(rows)}))
 
 
 def objects(path: str, rows: list[dict], key: str | None = "observations") -> Request:

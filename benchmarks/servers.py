@@ -47,6 +47,7 @@ class Field:
         mosec = [apps / "python", "-m", "mosec_app", "--address", "127.0.0.1", "--port", "PORT"]
         self._commands = {
             "gnb": [GNB, "serve", "--port", "PORT", "--registry", "models"],
+            "gnb, logging": [GNB, "serve", "--port", "PORT", "--prediction-log", "logs"],
             "gnb, 3 models": [GNB, "serve", "--port", "PORT", "--registry", "examples"],
             "gnb, 200 models": [GNB, "serve", "--port", "PORT", "--registry", "many"],
             "ONNX app": [*uvicorn, "onnx_app:app"],
@@ -69,6 +70,9 @@ class Field:
         machine.call(self._running[name].port, request)
         seconds = SECONDS * (2 if len(request.body or b"") > 1e6 else 1)  # to count enough replies
         return partial(machine.rate, self._running[name].port, request, connections, seconds)
+
+    def port(self, name: str) -> int:
+        return self._running[name].port
 
     def race(
         self,
@@ -194,6 +198,24 @@ def extras(field: Field) -> None:
     race("1,000 rows, costs and `unsure`", rule, data.observations("plain", 1_000), 0.95)
 
 
+def log(field: Field) -> None:
+    results.heading("With the prediction log, beside the same server without it")
+    plain, mixed = (f"/model/{name}/predict_proba" for name in ("plain", "mixed"))
+    row, rows = data.observations("plain", 1)[0], data.observations("plain", 1_000)
+    ids = [f"customer-{at}" for at in range(1_000)]
+    for work, request, connections, target in (
+        ("1 row with an id, 32 connections", bodies.named(plain, row, id=ids[0]), 32, 0.8),
+        ("1 row with an id, 1 connection", bodies.named(plain, row, id=ids[0]), 1, 0.8),
+        ("1,000 rows", bodies.lists(plain, rows), 4, 0.8),
+        ("1,000 rows with ids", bodies.lists(plain, rows, ids=ids), 4, 0.8),
+        ("1,000 rows, mixed", bodies.lists(mixed, data.observations("mixed", 1_000)), 4, 0.8),
+    ):
+        field.race(work, request, ("gnb", request), connections, target, "gnb, logging")
+    _, metrics = machine.call(field.port("gnb, logging"), Request("/metrics"))
+    if b"gnb_prediction_log_dropped_rows_total 0.0" not in metrics:
+        raise SystemExit("The log dropped rows, so its rates do not count.")
+
+
 def routes(field: Field) -> None:
     results.heading("Other routes and protocols, on the plain model")
     forms = {
@@ -241,5 +263,6 @@ SUITES = {
     "footprint": footprint,
     "kinds": kinds,
     "extras": extras,
+    "log": log,
     "routes": routes,
 }

@@ -1,9 +1,11 @@
 """The manual keeps up with the product."""
 
+import getpass
 import json
 import os
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ from gnb.api.application import PROTOCOLS
 from gnb.api.pages import routes as pages
 from gnb.cli import main
 from gnb.settings import Settings
-from tests.support import GNB, ROOT, environment, write_csv
+from tests.support import GNB, ROOT, environment, running, write_csv
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 MANUAL = "\n".join(PAGES.values())
@@ -81,19 +83,46 @@ def test_each_request_shown_gets_the_reply_shown(server, command, shown):
     assert rounded(reply) == rounded(shown)
 
 
-def test_the_way_from_a_rare_disease_to_a_gated_retraining(tmp_path):
+def run_in(folder, script):
     variables = environment() | {"PATH": f"{Path(GNB).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = ["bash", "-ec", f"exec 2>&1\n{script}"]
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
-    def run(script):
-        command = ["bash", "-ec", f"exec 2>&1\n{script}"]
-        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+
+def steps_of(page):
+    """Yield each block of a page as a script, with what the page shows of its output."""
+    pattern = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    for kind, block in pattern.findall(PAGES[ROOT / page]):
+        if kind == "console":
+            yield block[2:].split("\n", 1)
+        else:
+            yield f"python - <<'END'\n{block}END" if kind == "python" else block, ""
+
+
+def test_the_four_questions_after_launch(tmp_path):
+    (prepare, _), (serve, _), (send, _), *questions = steps_of("docs/after-launch.md")
+    assert run_in(tmp_path, prepare).returncode == 0
+    with running([GNB, *serve.split()[1:]], cwd=tmp_path, port=0) as server:
+        send = send.replace("localhost:8000", f"--noproxy '*' {server.url}")
+        assert run_in(tmp_path, send).returncode == 0
+
+    results = [run_in(tmp_path, script) for script, _ in questions]
+
+    for result, (_, shown) in zip(results, questions, strict=True):
+        assert result.returncode == 0 and shown in result.stdout, result.stdout
+    why, *_, history, _ = (result.stdout for result in results)
+    assert "bad because of ['debt'" in why
+    assert re.search(rf"{getpass.getuser()} +promote +2 +production +Better on this", history)
+    assert list(tmp_path.glob("logs/loans/*.parquet"))  # too young to expire
+
+
+def test_the_way_from_a_rare_disease_to_a_gated_retraining(tmp_path):
+    run = partial(run_in, tmp_path)
 
     def production():
         return json.loads(run("gnb show screen --json").stdout)
 
-    page = PAGES[ROOT / "docs/decisions.md"]
-    for kind, block in re.findall(r"^```(sh|console)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
-        script, shown = block[2:].split("\n", 1) if kind == "console" else (block, "")
+    for script, shown in steps_of("docs/decisions.md"):
         result = run(script)
         assert result.returncode == 0 and shown in result.stdout, result.stdout
     assert production()["version"] == 3 and production()["decision"]["min_recall"] == 0.9

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gnb.errors import UserError
@@ -29,6 +29,10 @@ class Settings(BaseSettings):
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port; 0 takes a free one.")
     workers: int = Field(1, ge=1, le=256, description="How many processes serve.")
+    prediction_log: Annotated[Path, AfterValidator(Path.expanduser)] | None = Field(
+        None, description="The folder in which to log every prediction."
+    )
+    prediction_log_seconds: float = Field(10, gt=0, description="How often to write that log.")
     api_keys: CommaSeparated = Field((), repr=False, description="The keys that clients may send.")
     public: bool = Field(False, description="Allow other machines in without a key.")
     allowed_hosts: CommaSeparated = Field(
@@ -68,5 +72,5 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as cause:
         first = cause.errors()[0]
         name = str(first["loc"][0])
-        where = f"--{name}" if name in flags else f"GNB_{name.upper()}"
+        where = f"--{name.replace('_', '-')}" if name in flags else f"GNB_{name.upper()}"
         raise UserError(f"{where} is wrong: {first['msg']}.") from None  # the cause may hold a key

@@ -6,6 +6,8 @@ resources:
   - service.yaml
   - autoscaler.yaml
   - disruption-budget.yaml
+# To keep every prediction on a shared volume, for 90 days:
+# components: [prediction-log]
 images:
   - name: gnb-service
     newName: registry.example.com/gnb-service

@@ -14,6 +14,7 @@ tests:
       - {series: 'gnb_request_duration_seconds_bucket{route="/predict", le="2.5"}', values: 0+1000x60}
       - {series: 'gnb_request_duration_seconds_bucket{route="/predict", le="+Inf"}', values: 0+1000x60}
       - {series: 'gnb_model_problems{model="iris"}', values: 0x60}
+      - {series: 'gnb_prediction_log_dropped_rows_total{instance="a"}', values: 0x10 7x50}
       - {series: 'gnb_predictions_total{model="iris", version="2", class="setosa"}', values: 0+1000x60}
       - {series: 'gnb_outliers_total{model="iris", version="2"}', values: 0+10x60}
       - {series: 'gnb_feature_drifted{model="iris", version="2", feature="x"}', values: 0x60}
@@ -33,6 +34,7 @@ tests:
       - {series: 'gnb_request_duration_seconds_bucket{route="/predict", le="2.5"}', values: 0+1000x60}
       - {series: 'gnb_request_duration_seconds_bucket{route="/predict", le="+Inf"}', values: 0+1000x60}
       - {series: 'gnb_model_problems{model="iris"}', values: 1x60}
+      - {series: 'gnb_prediction_log_dropped_rows_total{instance="a"}', values: 0x45 1x15}
       - {series: 'gnb_predictions_total{model="iris", version="2", class="setosa"}', values: 0+1000x60}
       - {series: 'gnb_outliers_total{model="iris", version="2"}', values: 0+200x60}
       - {series: 'gnb_feature_drifted{model="iris", version="2", feature="x"}', values: 1x60}
@@ -44,5 +46,6 @@ tests:
           - {labels: '{alertname="GnbFailingRequests"}', value: 1}
           - {labels: '{alertname="GnbSlowPredictions"}', value: 1}
           - {labels: '{alertname="GnbModelProblem"}', value: 1}
+          - {labels: '{alertname="GnbPredictionLogDropping"}', value: 1}
           - {labels: '{alertname="GnbManyOutliers"}', value: 1}
           - {labels: '{alertname="GnbFeatureDrifted"}', value: 1}

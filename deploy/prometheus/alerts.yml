@@ -34,6 +34,12 @@ groups:
         annotations:
           summary: "An alias or file of {{ $labels.model }} cannot be used. /models says why."
 
+      - alert: GnbPredictionLogDropping
+        expr: sum by (instance) (increase(gnb_prediction_log_dropped_rows_total[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} answers rows that it cannot log. Its disk is full or slow."
+
       - alert: GnbManyOutliers
         expr: >
           sum by (model, version) (increase(gnb_outliers_total[15m]))

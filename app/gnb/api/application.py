@@ -77,6 +77,9 @@ async def _background_work(app: FastAPI) -> AsyncIterator[None]:
         ),
         asyncio.create_task(_every(SUM_SECONDS, service.monitor.sum_counts)),
     ]
+    if prediction_log := service.prediction_log:
+        seconds = service.settings.prediction_log_seconds
+        tasks.append(asyncio.create_task(_every(seconds, prediction_log.flush)))
     gc.freeze()  # or each full collection would walk every module, in the middle of a request
     try:
         yield
@@ -84,6 +87,8 @@ async def _background_work(app: FastAPI) -> AsyncIterator[None]:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+        if prediction_log:
+            await prediction_log.close()
         await service.monitor.sum_counts()
 
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from msgspec import Struct
 
 from gnb.api.errors import Refusal
+from gnb.api.monitoring.logged_rows import LoggedRequest
 from gnb.api.service import Served, Service
 from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Prediction
@@ -47,7 +48,7 @@ class Job(Struct):
     values: Floats  # (features, rows)
     write: Callable[[Prediction], Reply]
     ids: Ids | None = None
-    request_id: bytes = b""  # the handler fills it in
+    logged: LoggedRequest | None = None  # the handler fills it in, if there is a prediction log
 
 
 @dataclass(frozen=True)

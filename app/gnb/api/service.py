@@ -11,6 +11,7 @@ from gnb.api.decoding.lenient import LenientDecoder
 from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import Refusal
 from gnb.api.monitoring.monitor import Monitor
+from gnb.api.monitoring.prediction_log import PredictionLog
 from gnb.registry.catalog import Catalog
 from gnb.registry.store import Version
 from gnb.settings import Settings
@@ -37,7 +38,9 @@ class Served:
 class Service:
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self.settings, self.catalog = settings, catalog
-        self.monitor = Monitor(settings, self.catalog)
+        folder = settings.prediction_log
+        self.prediction_log = PredictionLog(folder, catalog) if folder else None
+        self.monitor = Monitor(settings, catalog, self.prediction_log)
         self._served: dict[Version, Served] = {}
 
     def served(self, reference: str) -> Served:

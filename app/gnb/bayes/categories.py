@@ -1,12 +1,13 @@
 """From any spelling of a category to its position."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
 
 import numpy as np
 
 from gnb.bayes import words
-from gnb.bayes.arrays import Floats
+from gnb.bayes.arrays import Floats, Integers
 
 UNKNOWN = -1.0
 TOO_LONG = np.inf  # invalid, as any infinity is
@@ -14,6 +15,10 @@ MAX_REMEMBERED_CHARACTERS = 100
 
 BLANK = "(blank)"
 POOL = "(other)"
+
+Spellings = dict[int, tuple[Integers, list[str]]]  # by input: some rows, and the text in each
+
+_unlisted: ContextVar[dict[str, int] | None] = ContextVar("unlisted", default=None)
 
 
 class Codes(dict[object, float]):
@@ -34,7 +39,7 @@ class Codes(dict[object, float]):
         self._exact = {category: float(code) for code, category in enumerate(categories)}
         super().__init__(self._exact.items())
         self._key = words.code_key if is_code else words.match_key
-        self._other = self._exact[POOL] if has_pool else UNKNOWN
+        self.other = self._exact[POOL] if has_pool else UNKNOWN
         blank = self._exact[BLANK] if has_blank else np.nan
         self._keys = dict.fromkeys([*words.MISSING, *map(self._key, missing)], blank)
         if has_blank:
@@ -42,27 +47,34 @@ class Codes(dict[object, float]):
         self._keys |= self._own_keys(blank, has_blank)
         self[None] = blank
         for flag in (False, True):  # to a dict, True is 1, so both must mean the same
-            by_name = self._keys.get(str(flag).lower(), self._other)
-            self[flag] = self._keys.get(str(int(flag)), by_name)
+            code = self._keys.get(str(int(flag)), self._keys.get(str(flag).lower(), UNKNOWN))
+            if code != UNKNOWN:
+                self[flag] = code
 
     def __missing__(self, value: object) -> float:
         length = len(value) if isinstance(value, str) else 0
         if length > words.MAX_CHARACTERS:
             return TOO_LONG
         code = self._keys.get(self._key(value))
-        if code is None:
-            return self._other
         if code == UNKNOWN:  # several categories differ only in case
-            return self._exact.get(words.spelling(value), self._other)
+            code = self._exact.get(words.spelling(value))
+            return self._unlisted_code(value) if code is None else code
+        if code is None:
+            return self._unlisted_code(value)
         if length <= MAX_REMEMBERED_CHARACTERS and len(self) < 4 * len(self._keys):
             self[value] = code
         return code
+
+    def _unlisted_code(self, value: object) -> float:
+        if (texts := _unlisted.get()) is None:
+            return self.other
+        return UNKNOWN - 1 - texts.setdefault(words.spelling(value), len(texts))
 
     def _own_keys(self, blank: float, has_blank: bool) -> dict[str, float]:
         keys = {self._key(category): code for category, code in self._exact.items()}
         uses = Counter(map(self._key, self._exact))
         keys |= {key: UNKNOWN for key, total in uses.items() if total > 1}
-        added = [BLANK] * has_blank + [POOL] * (self._other != UNKNOWN)
+        added = [BLANK] * has_blank + [POOL] * (self.other != UNKNOWN)
         synonyms: dict[str, float] = {}
         if is_yes_or_no(keys.keys() - added):
             for side in (words.YES | {"1"}, words.NO | {"0"}):
@@ -71,6 +83,31 @@ class Codes(dict[object, float]):
                 elif not own and has_blank:
                     synonyms |= dict.fromkeys(side, blank)
         return synonyms | keys
+
+
+class UnlistedCategories:
+    """Keeps the text of categories that a model does not list, whichever reader meets them.
+
+    Within a `with` block, `Codes` gives each such text a code of its own, below UNKNOWN.
+    """
+
+    def __enter__(self) -> "UnlistedCategories":
+        self._texts: dict[str, int] = {}
+        self._token = _unlisted.set(self._texts)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _unlisted.reset(self._token)
+
+    def take_from(self, values: Floats, codes: Mapping[int, Codes]) -> Spellings:
+        """Put the usual codes in their place, so that the values can be scored."""
+        spellings, texts = {}, list(self._texts)
+        for at in codes if texts else ():
+            if len(rows := np.flatnonzero(values[at] < UNKNOWN)):
+                numbers = (UNKNOWN - 1 - values[at, rows]).astype(int).tolist()
+                spellings[at] = rows, [texts[number] for number in numbers]
+                values[at, rows] = codes[at].other
+        return spellings
 
 
 def is_yes_or_no(keys: Iterable[str]) -> bool:

@@ -257,6 +257,7 @@ def delete(reference: str, **flags: Any) -> None:
     option("--port", "N", "The port; 0 takes a free one.  [default: 8000]", type=int),
     option("--workers", "N", "How many processes serve.  [default: 1]", type=int),
     option("--public", None, "Allow open access from other machines."),
+    option("--prediction-log", "DIR", "Keep every prediction in Parquet files under this folder."),
 )
 def serve(**flags: Any) -> None:
     """Serve the registry over HTTP. GNB_* variables hold the other settings."""

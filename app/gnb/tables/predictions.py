@@ -8,9 +8,8 @@ import pyarrow as pa
 from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
-from gnb.bayes.words import class_keys
 from gnb.errors import listing
-from gnb.tables.added import EARLIER, answer_columns
+from gnb.tables.added import EARLIER, answer_names, kept_apart
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
@@ -26,11 +25,9 @@ class Answers:
         self._observations, self._typed, self._commas = observations, typed, commas
         table, classes = observations.table, observations.model.classes
         self._labels = pa.array(classes)
-        added = ["prediction", *(f"probability_{key}" for key in class_keys(classes)), "outlier"]
-        rule = observations.model.rule
-        added += ["unsure"] if rule and rule.unsure_below else []
+        added = answer_names(observations.model)
         own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
-        self._names = [*_kept_apart(own, added), *added]
+        self._names = [*kept_apart(own, added), *added]
         self.renamed = [name for name, now in zip(own, self._names, strict=False) if name != now]
 
     def added_to(self, batch: Batch, values: Floats, prediction: Prediction) -> pa.RecordBatch:
@@ -73,14 +70,3 @@ def with_answers(
 def as_arrow(batches: Iterable[pa.RecordBatch]) -> pa.Table:
     """Join batches, whose columns may widen from one to the next, as in JSON Lines."""
     return pa.concat_tables(map(pa.table, batches), promote_options="permissive")
-
-
-def _kept_apart(own: list[str], added: list[str]) -> Iterator[str]:
-    """Rename the columns that would clash with the new answers, or be taken for some of them."""
-    earlier = {name for name in answer_columns(own) if not name.startswith(EARLIER)}
-    clashing, taken = earlier | set(added), {*own, *added}
-    for name in own:
-        if name in clashing:
-            while name in taken:
-                name = EARLIER + name
-        yield name

@@ -9,6 +9,8 @@ from gnb.api.decoding.decoder import Decoder
 from gnb.bayes.arrays import Floats
 from gnb.errors import BadTable
 from gnb.registry.store import Version
+from gnb.tables import cells
+from gnb.tables.added import LOG_ID
 from gnb.tables.limits import Allowance, check_unpacked
 from gnb.tables.no_pandas import keep_pandas_out
 from gnb.tables.observations import Observations, open_for_model
@@ -49,6 +51,7 @@ class CsvRows(NamedTuple):
     observations: Observations
     batches: list[Batch]
     values: Floats
+    ids: list[str | None] | None  # from a column named as in the prediction log
 
 
 def read_csv(
@@ -64,23 +67,26 @@ def read_csv(
     else:
         source, options = Piped(_SOURCE, *body), ReadOptions()
     artifact, is_csv = version.artifact, isinstance(body, CsvBody)
-    batches, parts, rows = [], [], 0
+    batches, parts, ids, rows = [], [], [], 0
     try:
         with open_for_model(source, artifact.model, artifact.layouts, options) as table:
             observations = Observations(table, artifact.model)
+            id_column = table.position(LOG_ID)
             for batch in observations.batches(keep_gaps=is_csv):
                 rows += len(batch.rows)
                 decoder.check_size(rows)
                 if isinstance(body, FileBody):  # JSON Lines has cells that take up no bytes
                     check_unpacked(_SOURCE, rows * len(table.names), Allowance(0, body.max_bytes))
                 parts.append(observations.values(batch))
+                if id_column is not None:
+                    ids += cells.as_text(batch.columns[id_column]).to_pylist()
                 if keep_cells:
                     batches.append(batch)
     except BadTable as problem:
         raise BadTable("\n".join(map(without_flags, str(problem).split("\n")))) from problem
     if is_csv and table.remarks_below:  # the line may be a broken row
         raise BadTable(f"The body, line {table.remarks_below[0]} is not a row. Mend or remove it.")
-    return CsvRows(observations, batches, np.hstack(parts))
+    return CsvRows(observations, batches, np.hstack(parts), [each or None for each in ids] or None)
 
 
 def without_flags(message: str) -> str:

@@ -46,6 +46,8 @@ class Counts(msgspec.Struct):
     requests: list[RequestCounts]
     versions: list[VersionCounts]
     load_failures: int
+    logged_rows: int = 0
+    dropped_rows: int = 0  # that the prediction log could not take
 
 
 class SharedCounts:

@@ -70,6 +70,10 @@ class _Collector(Collector):
             )
         yield _counter("gnb_predictions", "Rows predicted.", [*_VERSION, "class"], predictions)
         yield _counter("gnb_outliers", "Rows flagged as outliers.", _VERSION, outliers)
+        written = sum(worker.logged_rows for worker in self._workers)
+        yield CounterMetricFamily("gnb_prediction_log_rows", "Rows written to the log.", written)
+        dropped = sum(worker.dropped_rows for worker in self._workers)
+        yield CounterMetricFamily("gnb_prediction_log_dropped_rows", "Rows not logged.", dropped)
 
     def _requests(self) -> Iterator[Metric]:
         totals: Counter[Any] = Counter()

@@ -16,6 +16,7 @@ from gnb.api.monitoring.counts import (
     SharedCounts,
     VersionCounts,
 )
+from gnb.api.monitoring.prediction_log import PredictionLog
 from gnb.bayes import drift
 from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.scoring import Prediction
@@ -75,8 +76,9 @@ class _Traffic:
 class Monitor:
     """`count_*` are for the event loop only."""
 
-    def __init__(self, settings: Settings, catalog: Catalog) -> None:
+    def __init__(self, settings: Settings, catalog: Catalog, log: PredictionLog | None) -> None:
         self._window_rows, self._catalog = settings.drift_window_rows, catalog
+        self._log = log
         self._shared = SharedCounts(settings)
         self._requests: dict[tuple[str, int], RequestCounts] = {}
         self._traffic: dict[Version, _Traffic] = {}
@@ -127,6 +129,8 @@ class Monitor:
             if not counts.loaded:  # its totals stay, so that they never fall
                 counts.blocks = []
         totals = Counts(requests, list(self._versions.values()), self._catalog.failures)
+        if self._log:
+            totals.logged_rows, totals.dropped_rows = self._log.written_rows, self._log.dropped_rows
         self._shared.write(msgspec.json.encode(totals))
 
     def _add_block(self, version: Version, counts: VersionCounts, recent: list[_Sample]) -> None:

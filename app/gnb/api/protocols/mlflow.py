@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame, read_split
-from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Job, Protocol, Reply, to_json
+from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Ids, Job, Protocol, Reply, to_json
 from gnb.api.errors import Refusal
 from gnb.api.protocols import openapi
 from gnb.api.protocols.openapi import FRAME, LABELS, ROWS, Schema, array, or_null, record, typed
@@ -66,8 +66,11 @@ for probe in PROBES:
 
 def read_invocation(service: Service, call: Call, *, probabilities: bool) -> Job:
     served = service.served(call.params["reference"])
-    read = _read_table if call.media_type == CSV else _read_json
-    return Job(served, read(served, call), partial(_write, served, probabilities))
+    write = partial(_write, served, probabilities)
+    if call.media_type != CSV:
+        return Job(served, _read_json(served, call), write)
+    values, ids = _read_table(served, call)
+    return Job(served, values, write, ids)
 
 
 def _read_json(served: Served, call: Call) -> Floats:
@@ -77,12 +80,13 @@ def _read_json(served: Served, call: Call) -> Floats:
     return read_frame(served.decoder, frame, ("body", key), extras=True)
 
 
-def _read_table(served: Served, call: Call) -> Floats:
+def _read_table(served: Served, call: Call) -> tuple[Floats, Ids | None]:
     from gnb.api.decoding import csv_bodies  # Arrow is large, and most servers never need it
 
     body = csv_bodies.CsvBody.of(call.body, charset(call.headers))
     named = body._replace(text=_with_feature_names(served, body.text))
-    return csv_bodies.read_csv(served.version, served.decoder, named).values
+    rows = csv_bodies.read_csv(served.version, served.decoder, named)
+    return rows.values, rows.ids
 
 
 def _with_feature_names(served: Served, table: bytes) -> bytes:

@@ -16,6 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from gnb.api.application import create_gateway, with_cors
 from gnb.api.monitoring import logs
+from gnb.api.monitoring.prediction_log import prepare_folder
 from gnb.api.transport.access import OPEN_ADVICE, reaches_other_machines
 from gnb.errors import UserError, listing
 from gnb.registry.catalog import Catalog
@@ -43,8 +44,10 @@ def serve(flags: dict[str, Any]) -> None:
     settings = load_settings(**flags)
     logs.configure("gnb", settings.log_level)
     catalog = Catalog(settings.registry)
+    if settings.prediction_log:
+        prepare_folder(settings.prediction_log, catalog)  # or each worker would fail, and restart
     with _listen(settings) as listener:
-        print(_greeting(listener, catalog), file=sys.stderr, flush=True)
+        print(_greeting(listener, catalog, settings), file=sys.stderr, flush=True)
         if not reaches_other_machines(listener.getsockname()[0]):
             settings = settings.model_copy(update={"public": False})  # so it keeps to its own names
         if reason := _why_no_fast_path(settings):
@@ -102,7 +105,7 @@ def _listen(settings: Settings) -> socket.socket:
         ) from cause
 
 
-def _greeting(listener: socket.socket, catalog: Catalog) -> str:
+def _greeting(listener: socket.socket, catalog: Catalog, settings: Settings) -> str:
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     loaded = sorted(map(str, catalog.loaded()))
@@ -110,6 +113,8 @@ def _greeting(listener: socket.socket, catalog: Catalog) -> str:
     lines += dict.fromkeys(
         why for entry in catalog.entries.values() for why in entry.problems.values()
     )
+    if settings.prediction_log:
+        lines.append(f"Logging every prediction under {settings.prediction_log}.")
     return "\n".join([*lines, f"Listening on {url} (playground at /, API docs at /docs)"])
 
 

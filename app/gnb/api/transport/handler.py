@@ -14,11 +14,13 @@ from msgspec.structs import replace
 from starlette.types import Receive
 
 from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply, TurnedOutLarge
+from gnb.api.monitoring.logged_rows import LoggedRequest
 from gnb.api.service import Service
 from gnb.api.transport import bodies
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
 from gnb.bayes.arrays import Floats
+from gnb.bayes.categories import UnlistedCategories
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
 
@@ -42,6 +44,7 @@ class Handler:
         bodies.keep_small_buffers()
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
+        self._log = service.prediction_log
         self._batcher = Batcher(self._scored)
         self._slow_threads = ThreadPoolExecutor(2, "slow-jobs")
         self._large_thread = ThreadPoolExecutor(1, "large-jobs")
@@ -90,13 +93,19 @@ class Handler:
                 raise TurnedOutLarge from None
         if huge := len(call.body) > bodies.HUGE_BYTES:
             bodies.release_freed_memory()
-        job = endpoint.read(self._service, call)
+        job = self._read_to_log(endpoint, call) if self._log else endpoint.read(self._service, call)
         if huge:
             bodies.release_freed_memory()
         probabilities = job.values.shape[1] * len(job.served.classes)
         if probabilities > MAX_LOOP_PROBABILITIES and not call.queued:
             raise TurnedOutLarge
-        job.request_id = call.request_id
+        return job
+
+    def _read_to_log(self, endpoint: Endpoint, call: Call) -> Job:
+        with UnlistedCategories() as unlisted:
+            job = endpoint.read(self._service, call)
+        spellings = unlisted.take_from(job.values, job.served.version.scorer.inputs.codes)
+        job.logged = LoggedRequest(call.request_id, job.values.shape[1], job.ids, spellings)
         return job
 
     def _scored(self, jobs: Sequence[Job], values: Floats, prediction: Prediction) -> None:
@@ -104,7 +113,10 @@ class Handler:
 
         The jobs are of one version, and their rows follow each other in `values` and `prediction`.
         """
-        self._service.monitor.count_rows(jobs[0].served.version, values, prediction)
+        version = jobs[0].served.version
+        self._service.monitor.count_rows(version, values, prediction)
+        if self._log and values.size:
+            self._log.add(version, values, prediction, [job.logged for job in jobs if job.logged])
 
     async def _in_threads(
         self, threads: ThreadPoolExecutor, endpoint: Endpoint, call: Call

@@ -67,10 +67,9 @@ def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
         else CsvBody.of(call.body, charset(call.headers))
     )
     rows = read_csv(served.version, served.decoder, body, keep_cells=as_csv)
-    write = (
-        partial(write_csv, served, rows) if as_csv else partial(_many, served, probabilities, None)
-    )
-    return Job(served, rows.values, write)
+    write_json = partial(_many, served, probabilities, rows.ids)
+    write = partial(write_csv, served, rows) if as_csv else write_json
+    return Job(served, rows.values, write, rows.ids)
 
 
 def _named(service: Service, call: Call, envelope: Envelope) -> Served:

@@ -32,7 +32,7 @@ class ManyPredictions(Named):
     predictions: list[Label]
     outliers: list[int]
     unsure: NotRequired[list[int]]
-    ids: NotRequired[list[str | int]]
+    ids: NotRequired[list[str | int | None]]
 
 
 class ManyWithProbabilities(ManyPredictions):
