@@ -6,12 +6,11 @@ import numpy as np
 
 from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
-from gnb.bayes.model import Feature
-from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.joint import Joint
 from gnb.bayes.words import class_keys
 from gnb.registry.store import Version
 from gnb.web import assets
+from gnb.web.ranking import ranked
 from gnb.web.report.figures import GREY
 
 
@@ -27,7 +26,7 @@ class Subject:
         self.model, self.metrics = version.artifact.model, version.artifact.metrics
         self.names = class_keys(self.model.classes)
         self.known = {each.name: each for each in self.summary.features} if self.summary else {}
-        self.ranked = sorted(self.model.features, key=self._usefulness, reverse=True)
+        self.ranked = ranked(self.model, self.summary)
         self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
 
@@ -59,19 +58,6 @@ class Subject:
         sharing = (range(first, total, colours) for first in range(min(colours, total)))
         chosen = sorted(max(group, key=self.model.class_prior.__getitem__) for group in sharing)
         return [DrawnClass(at, self.names[at], self.colour(self.names[at])) for at in chosen]
-
-    def _usefulness(self, feature: Feature) -> tuple[float, float]:
-        if known := self.known.get(feature.name):
-            return known.importance, known.solo_accuracy
-        return separation(feature, self.model.class_prior), 0
-
-
-def separation(feature: Feature, prior: tuple[float, ...]) -> float:
-    """Return the deviation between the classes' means, in deviations within a class."""
-    if not isinstance(bell := feature.term, Gaussian):
-        return 0.0
-    gaps = np.array(bell.theta) - np.dot(prior, bell.theta)
-    return float(np.sqrt(bell.weight * np.dot(prior, gaps**2) / np.dot(prior, bell.var)))
 
 
 def title(feature: Input) -> str:

@@ -4,7 +4,8 @@ import numpy as np
 
 from gnb.bayes.model import Feature
 from gnb.registry.records import Metrics, Scores
-from gnb.web.report.context import Subject, separation
+from gnb.web.ranking import separation
+from gnb.web.report.context import Subject
 from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_axis
 
 MAX_BARS = 20

@@ -170,8 +170,14 @@ class DescribedFeature(TypedDict):
     missing_values: NotRequired[list[float]]
 
 
+class Finding(TypedDict):
+    heading: str
+    text: str
+    warning: bool
+
+
 class Description(Named, ListedModel):
-    """`schema` is the JSON Schema of one observation.
+    """`ranking` has the most important features first. `schema` is one observation's JSON Schema.
 
     Where `metrics.inherited_from` names a version, the metrics are that version's.
     """
@@ -184,6 +190,8 @@ class Description(Named, ListedModel):
     ignored: dict[str, str]
     metrics: dict[str, Any] | None
     notes: list[str]
+    findings: list[Finding]
+    ranking: list[str]
     provenance: dict[str, Any]
     no_joblib: str | None
     schema: dict[str, Any]

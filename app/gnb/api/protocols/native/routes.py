@@ -12,8 +12,12 @@ from gnb.api.monitoring.drift import drift_report
 from gnb.api.protocols.native import replies
 from gnb.api.protocols.references import Reference
 from gnb.api.service import CurrentService
+from gnb.errors import Damaged
 from gnb.registry.descriptions import describe, parameters
+from gnb.registry.findings import findings
+from gnb.registry.store import Version
 from gnb.web.curves import curves
+from gnb.web.ranking import ranked
 
 MODELS, OPERATIONS = "Models", "Operations"
 MAX_CURVES = 10
@@ -40,9 +44,19 @@ def models(service: CurrentService) -> Response:
 def model(reference: Reference, service: CurrentService) -> Response:
     served = service.served(reference)
     schema = {"schema": served.decoder.schemas.observation_schema}
-    return json_response(
-        describe(served.version) | service.catalog.describe(served.version.name) | schema
-    )
+    listed = service.catalog.describe(served.version.name)
+    return json_response(describe(served.version) | _assessed(served.version) | listed | schema)
+
+
+def _assessed(version: Version) -> dict[str, Any]:
+    try:
+        summary, found = version.summary, findings(version)
+    except Damaged:  # the version still predicts, and `problems` says what is wrong
+        summary, found = None, []
+    return {
+        "findings": [each._asdict() for each in found],
+        "ranking": [each.name for each in ranked(version.artifact.model, summary)],
+    }
 
 
 @_get("/model/{reference}/params", MODELS, replies.Parameters, "Get the learned parameters")
