@@ -30,6 +30,10 @@ _FAILURES = {
     "415 content type, 422 content.",
     "5XX": "503: the version cannot be loaded, or the server is busy.",
 }
+_HIDDEN = (
+    "\n\n**The models are hidden until you give a key:** press Authorize in /docs, or open /redoc "
+    "in a tab whose playground has the key."
+)
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -45,18 +49,24 @@ class Documents:
 
     def __init__(self, app: FastAPI, service: Service, protocols: Sequence[Protocol]) -> None:
         self._app, self._service, self._protocols = app, service, protocols
-        self._built: dict[bool, tuple[int, bytes]] = {}
+        self._built: dict[bool, tuple[object, bytes]] = {}
 
-    def get(self, *, with_models: bool) -> bytes:
-        generation = self._service.catalog.generation
-        built_at, text = self._built.get(with_models, (None, b""))
-        if built_at != generation:
+    def get(self, example: str, *, with_models: bool) -> bytes:
+        """`example` is the reference of the model that the general routes' examples are for.
+
+        It is one model, since every model's on every route would make wide ones' documents huge.
+        """
+        wanted = self._service.catalog.generation, example if with_models else ""
+        built_for, text = self._built.get(with_models, (None, b""))
+        if built_for != wanted:
             document = self._general()
             if with_models:
-                _add_models(document, self._service, self._protocols)
+                _add_models(document, self._service, self._protocols, example)
+            else:
+                document["info"]["description"] += _HIDDEN
             self._add_common_parts(document)
             text = to_json(document)
-            self._built[with_models] = generation, text
+            self._built[with_models] = wanted, text
         return text
 
     def _general(self) -> Document:
@@ -121,7 +131,9 @@ def _operation(endpoint: Endpoint) -> Document:
     return {"parameters": parameters} | copy.deepcopy(endpoint.operation)
 
 
-def _add_models(document: Document, service: Service, protocols: Sequence[Protocol]) -> None:
+def _add_models(
+    document: Document, service: Service, protocols: Sequence[Protocol], example: str
+) -> None:
     served, headings = dict(_current(service)), []
     for name, entry in service.catalog.entries.items():
         aliases = listing(f"{alias} is {number}" for alias, number in entry.aliases.items())
@@ -130,7 +142,7 @@ def _add_models(document: Document, service: Service, protocols: Sequence[Protoc
         headings.append({"name": f"Model {name}", "description": as_markdown(text.strip())})
     document["tags"][1:1] = headings
     if served:
-        _add_general_examples(document, served, protocols)
+        _add_general_examples(document, served, protocols, example)
     _add_schemas(document, served)
     for reference, each in served.items():
         for action in ACTIONS:
@@ -204,10 +216,10 @@ def _current(service: Service) -> Iterator[tuple[str, Served]]:
 
 
 def _add_general_examples(
-    document: Document, served: dict[str, Served], protocols: Sequence[Protocol]
+    document: Document, served: dict[str, Served], protocols: Sequence[Protocol], example: str
 ) -> None:
     """Make "Try it out" work on the routes for any model, with one model as their example."""
-    first = "iris" if "iris" in served else next(iter(served))
+    first = next(each for each in (example, "iris", *served) if each in served)
     version, observation = served[first].version, served[first].decoder.schemas.example
     tag = first.partition("@")[2] or PRODUCTION
     parts = {"reference": first, "name": version.name, "version": str(version.number), "label": tag}

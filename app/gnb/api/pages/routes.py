@@ -65,6 +65,6 @@ def static(file: str, request: Request) -> Response:
 
 
 @router.get("/openapi.json")
-def openapi(request: Request) -> Response:
-    document = request.app.state.documents.get(with_models=request.scope["admitted"])
+def openapi(request: Request, example: str = "") -> Response:
+    document = request.app.state.documents.get(example, with_models=request.scope["admitted"])
     return Response(document, media_type=JSON, headers={"cache-control": "no-store"})
