@@ -9,6 +9,11 @@ from playwright.sync_api import expect
 def visit(page, url, reference=""):
     page.goto(f"{url}/#{reference}")
     expect(page.locator("#drift-status")).not_to_be_empty()
+    settle(page)
+
+
+def settle(page):
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
 
 
 def entry(page, name):

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import SETOSA, environment
-from tests.web.playground import entry, field, shown_observation, visit
+from tests.web.playground import entry, field, settle, shown_observation, visit
 
 CURVES = "chart => chart.data.map(({x, y}) => [x, y])"
 MARKED = "([chart, value]) => chart.data.at(-1).x[0] === value"
@@ -146,7 +146,7 @@ def test_outliers_and_errors_appear_beside_their_field(page, server, refusals):
 def test_a_burst_of_changes_is_one_request(page, server):
     visit(page, server.url, "iris")
     sent = []
-    page.on("request", lambda request: sent.append(request.url))
+    page.on("request", lambda request: request.url.endswith("/models") or sent.append(request.url))
     entry(page, "petal_length").evaluate("""input => [3, 2, 43].forEach(value => {
         input.value = value;
         input.dispatchEvent(new Event("input", {bubbles: true}));
@@ -184,7 +184,9 @@ def test_wide_model_with_many_classes_and_names_that_a_shell_would_read(page, se
     assert run_shown_command(page)["prediction"] == page.inner_text("#prediction")
 
 
-def test_dropped_file_is_scored_and_shows_as_drift(page, serve, examples, refusals):
+def test_dropped_file_is_scored_and_only_real_traffic_shows_as_drift(
+    page, serve, examples, refusals
+):
     refusals.append(422)
     server = serve(examples)
     visit(page, server.url, "iris")
@@ -193,7 +195,13 @@ def test_dropped_file_is_scored_and_shows_as_drift(page, serve, examples, refusa
     rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
     assert download.value.suggested_filename == "flowers-scored.csv"
     assert [row["prediction"] for row in rows] == ["setosa"] * 300
-    expect(page.locator("#drift-status")).to_contain_text("4 of 4 features drifted")
+    for _ in range(5):
+        entry(page, "petal_width slider").press("ArrowRight")
+        settle(page)
+    server.post("/model/iris/predict", json={"observations": [SETOSA] * 250})
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.locator("#drift-status")).to_contain_text("4 of 4 features drifted in the last 250")
+    assert "Trial" not in page.inner_text("#curl")
     expect(page.locator("#drift-charts .js-plotly-plot")).to_have_count(4)
     wrong = {"name": "wrong.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
     page.set_input_files("#file", wrong)

@@ -1,26 +1,28 @@
 // The public API, by relative URL so that any path prefix works.
-import { $ } from "./dom.js";
+import { $, say } from "./dom.js";
 
 const STORED_KEY = `gnb-key ${new URL(".", location).pathname}`;
 let key = stored(() => sessionStorage.getItem(STORED_KEY)) ?? "";
 let asking = null;
 
+const isKey = (text) => /^[ -~]+$/.test(text); // all that a header can hold
 export const hasKey = () => key !== "";
 export const keyHeaders = () => (key ? { "X-API-Key": key } : {});
 
-export class Refusal extends Error {
+class Refusal extends Error {
   /** `detail` is a message, or for status 422 a list of problems. */
-  constructor(detail) {
+  constructor(detail, status) {
     const problems = Array.isArray(detail) ? detail : [];
     super(problems.map((each) => each.msg).join(" ") || detail);
-    this.problems = problems;
+    Object.assign(this, { problems, status });
   }
 }
 
 /** Fetch, asking for a key for as long as the server wants one. Throws a `Refusal`. */
 export async function request(path, options = {}) {
   const sent = key;
-  const headers = { ...options.headers, ...keyHeaders() };
+  // What is tried here is no traffic: it must not raise the drift alert, or be logged.
+  const headers = { ...options.headers, ...keyHeaders(), "X-Gnb-Trial": "true" };
   const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Refusal("The server cannot be reached.");
   });
@@ -30,23 +32,29 @@ export async function request(path, options = {}) {
     return request(path, options);
   }
   const reply = await response.json().catch(() => ({}));
-  throw new Refusal(reply.detail ?? `The server answered with status ${response.status}.`);
+  const { status } = response;
+  throw new Refusal(reply.detail ?? `The server answered with status ${status}.`, status);
 }
 
 export const get = async (path) => (await request(path)).json();
 
 export async function post(path, body) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  return (await request(path, { method: "POST", headers, body })).json();
 }
 
 async function askForKey() {
   $("key-form").hidden = false;
-  $("key-problem").hidden = !key;
+  say($("key-problem"), key && "That key was not accepted.");
   $("key").focus();
-  const submitted = await new Promise((resolve) => ($("key-form").onsubmit = resolve));
-  submitted.preventDefault();
-  key = $("key").value.trim();
+  key = await new Promise((resolve) => {
+    $("key-form").onsubmit = (event) => {
+      event.preventDefault();
+      const typed = $("key").value.trim();
+      if (isKey(typed)) resolve(typed);
+      else say($("key-problem"), "Enter the key. It is made of ASCII letters, digits and signs.");
+    };
+  });
   stored(() => sessionStorage.setItem(STORED_KEY, key));
   $("key-form").reset();
   $("key-form").hidden = true;

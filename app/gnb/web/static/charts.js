@@ -113,7 +113,7 @@ export function drawCount(chart, { frequencies }, classes) {
     texttemplate: "%{y:.2~%} of counts",
     marker: { color: classes.map((of) => of.colour) },
   };
-  draw(chart, [bars], barLayout(classes.map((of) => of.name)));
+  draw(chart, [bars], barLayout(classes.map((of) => of.title)));
 }
 
 export function drawDrift(chart, { bins, training, live }) {

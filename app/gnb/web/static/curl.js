@@ -1,18 +1,28 @@
 // The request as a command for a POSIX shell.
 import { hasKey } from "./api.js";
-import { $ } from "./dom.js";
+import { $, ifChanged } from "./dom.js";
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-export function showCurl(model, observation) {
+/** `body` is null while the form holds no observation. */
+export function showCurl(path, body) {
+  $("copy").disabled = !body;
+  showText(body ? command(path, body) : "# There is no request until the form is corrected.");
+}
+
+const showText = ifChanged((text) => {
+  $("curl").textContent = text;
+  $("copy").textContent = "Copy";
+});
+
+function command(path, body) {
   const lines = [
-    `curl ${quoted(new URL(`${model.path}/predict_proba`, location.origin + location.pathname).href)}`,
+    `curl ${quoted(new URL(`${path}/predict_proba`, location.origin + location.pathname).href)}`,
     hasKey() && '-H "X-API-Key: $API_KEY"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify({ observation }))}`,
+    `-d ${quoted(body)}`,
   ];
-  $("curl").textContent = lines.filter(Boolean).join(" \\\n  ");
-  $("copy").textContent = "Copy";
+  return lines.filter(Boolean).join(" \\\n  ");
 }
 
 $("copy").onclick = async () => {

@@ -15,7 +15,7 @@ export function coloured(target, colour) {
   return target;
 }
 
-export const swatch = ({ name, colour }, text = name) => coloured(span("swatch", text), colour);
+export const swatch = ({ title, colour }, text = title) => coloured(span("swatch", text), colour);
 
 /** Show the text, or hide the element if there is none. */
 export function say(target, text) {
@@ -23,9 +23,19 @@ export function say(target, text) {
   target.hidden = !text;
 }
 
+/** Return a function that calls `show` only if its arguments are not those of the last call. */
+export function ifChanged(show) {
+  let last;
+  return (...given) => {
+    if (last && given.every((each, at) => each === last[at])) return;
+    last = given;
+    show(...given);
+  };
+}
+
 export function short(number) {
-  const tiny = number !== 0 && Math.abs(number) < 1e-3;
-  return tiny ? number.toExponential(2) : String(Number(number.toPrecision(4)));
+  const long = number !== 0 && (Math.abs(number) < 1e-3 || Math.abs(number) >= 1e7);
+  return long ? number.toExponential(2) : String(Number(number.toPrecision(4)));
 }
 
 export function percent(share) {

@@ -1,25 +1,20 @@
 // Recent inputs against the training data.
-import { get } from "./api.js";
 import { clear, drawDrift } from "./charts.js";
-import { $, element, span } from "./dom.js";
+import { $, element, ifChanged, span } from "./dom.js";
 
 const MAX_CHARTS = 6;
-let asked = 0;
 
-export async function showDrift(model) {
-  const turn = ++asked;
-  const drift = await get(`${model.path}/drift`).catch((failure) => ({ note: failure.message }));
-  if (turn !== asked) return;
+export const showDrift = ifChanged((drift, failure) => {
   clear($("drift-charts"));
-  $("drift-status").textContent = drift.note ?? status(drift);
-  $("drift-status").className = drift.drifted?.length ? "problem" : "";
-  if (drift.note) return;
+  $("drift-status").textContent = drift ? (drift.note ?? status(drift)) : (failure?.message ?? "");
+  $("drift-status").className = failure || drift?.drifted.length ? "problem" : "";
+  if (!drift || drift.note) return;
   const furthest = drift.features.toSorted(
     (a, b) => b.drifted - a.drifted || b.distance - a.distance,
   );
   const charts = furthest.slice(0, MAX_CHARTS).map((feature) => [addFigure(feature), feature]);
   charts.forEach(([chart, feature]) => drawDrift(chart, feature));
-}
+});
 
 function status({ rows, drifted, features }) {
   const recent = `the last ${rows.toLocaleString("en")} rows`;

@@ -1,178 +1,140 @@
 // One feature's row of the form: its inputs, its chart and what the answer says about it.
 import { get } from "./api.js";
-import { drawBells, drawCategories, drawCount } from "./charts.js";
-import { element, factor, isClear, say, span, swatch } from "./dom.js";
-import { hasWeight } from "./model.js";
+import { clear, drawBells, drawCategories, drawCount } from "./charts.js";
+import { element, factor, ifChanged, isClear, say, span, swatch } from "./dom.js";
+import { Latest } from "./latest.js";
+import { hasWeight, sides, usualFor } from "./model.js";
 
 const CHARTS = { gaussian: drawBells, categorical: drawCategories, count: drawCount };
-let made = 0;
 
 // Only charts in view are drawn, so that hundreds of features cost no more than a few.
-const fields = new WeakMap();
+const fields = new Map();
 const watcher = new IntersectionObserver(
-  (entries) =>
-    entries.forEach((entry) => fields.get(entry.target).setVisible(entry.isIntersecting)),
+  (changes) => changes.forEach((change) => fields.get(change.target)?.setNear(change.isIntersecting)),
   { rootMargin: "400px" },
 );
-export const forgetFields = () => watcher.disconnect();
+
+export function forgetFields() {
+  watcher.disconnect();
+  fields.forEach((_, row) => clear(row));
+  fields.clear();
+}
 
 export class Field {
-  #classes = [];
-  #visible = false;
-  #drawn = "";
-  #asked = {};
+  #near = false;
+  #shown;
+  #curves = new Latest(() => this.show(...this.#shown));
 
-  constructor(feature, modelPath, onChange) {
-    const { name } = (this.feature = feature);
-    this.curvesPath = `${modelPath}/curves?feature=${encodeURIComponent(name)}`;
-    this.input = inputFor(feature, `field-${made++}`);
-    this.unmeasured = element("input", { type: "checkbox", ariaLabel: `${name} not measured` });
-    this.slider = feature.bells && element("input", { type: "range", ariaLabel: `${name} slider` });
-    this.chart = element("div", {
-      className: "curves",
-      role: "img",
-      ariaLabel: `${name} in each class`,
-    });
-    this.push = element("p", { className: "push" });
-    this.problem = element("p", {
-      className: "problem",
-      id: `${this.input.id}-problem`,
-      hidden: true,
-    });
-    this.input.setAttribute("aria-describedby", this.problem.id);
+  /** An `eager` field fetches its slider's range before it is near, so that Tab finds the slider. */
+  constructor(model, feature, eager, onEdit) {
+    Object.assign(this, { model, feature, eager });
     this.row = this.#layOut();
-    this.row.addEventListener("input", ({ target }) => {
-      if (target === this.slider) this.input.value = this.slider.value;
-      this.#sync();
-      onChange();
-    });
-    this.reset();
+    this.row.oninput = ({ target }) => {
+      const text = (target === this.slider ? this.slider : this.input).value;
+      onEdit(feature.name, { text, unmeasured: this.unmeasured.checked });
+    };
     fields.set(this.row, this);
     watcher.observe(this.row);
   }
 
-  /** The value to send: null if it was not measured, and undefined if it is not a number. */
-  get value() {
-    if (this.unmeasured.checked) return null;
-    if (this.feature.categories) return this.input.value;
-    return Number.isFinite(this.input.valueAsNumber) ? this.input.valueAsNumber : undefined;
+  setNear(near) {
+    this.#near = near;
+    this.show(...this.#shown);
   }
 
-  reset() {
-    this.input.value = this.feature.example;
-    this.unmeasured.checked = false;
-    this.#sync();
+  show(entry, reading, answer, classes) {
+    this.#shown = [entry, reading, answer, classes];
+    const { feature, input } = this;
+    const curves = this.#askForCurves(classes);
+    const problem = reading.problem ?? answer.refused.get(feature.name);
+    const unloaded = curves.failure && `The curves could not be loaded. ${curves.failure.message}`;
+    this.#showEntry(entry, reading.value, this.#curves.last?.range);
+    this.#showFacts(answer.explanation);
+    input.ariaInvalid = String(Boolean(problem));
+    say(this.problem, problem ?? unloaded ?? "");
+    this.chart.ariaBusy = String(Boolean(curves.pending));
+    const value = feature.missing_values?.includes(reading.value) ? null : (reading.value ?? null);
+    const data = this.slider ? curves.value : feature;
+    this.chart.classList.toggle("stale", !data);
+    if (this.#near && this.chart.isConnected && data && classes.length)
+      this.#draw(data, value, ...classes);
   }
 
-  complain(text) {
-    say(this.problem, text);
-    this.input.ariaInvalid = String(Boolean(text));
+  #askForCurves(classes) {
+    if (!this.slider || !classes.length || !(this.#near || this.eager)) return {};
+    const query = new URLSearchParams({ feature: this.feature.name });
+    classes.forEach(({ name }) => query.append("classes", name));
+    return this.#curves.ask(String(query), () => get(`${this.model.path}/curves?${query}`));
   }
 
-  /** `facts` is this feature's part of an explanation. */
-  explain(facts, best, second, classes) {
-    const favoured = facts.push > 0 ? best : second;
-    const clear = isClear(facts.push);
-    const idle = this.#idleBecause(facts);
-    this.push.replaceChildren(
-      clear ? swatch(favoured, `${factor(facts.push)} for ${favoured.name}`) : span("note", idle),
-    );
-    if (facts.missing && clear) this.push.append(span("note", facts.missingness ? " (not being measured is evidence)" : " (filled in)"));
-    say(
-      this.problem,
-      facts.outlier ? "Outlier: this value is unlike any that the model learned from." : "",
-    );
-    this.#classes = classes;
-    this.#draw();
+  #showEntry({ text, unmeasured = false }, value, range) {
+    const { input, slider } = this;
+    if (input.value !== text) input.value = text;
+    // A category that was picked for another version.
+    if (input.value !== text && input.options) input.add(new Option(text, text, false, true));
+    this.unmeasured.checked = input.disabled = unmeasured;
+    this.row.classList.toggle("unmeasured", unmeasured);
+    if (!range) return;
+    Object.assign(slider, range, { disabled: unmeasured }, Number.isFinite(value) && { value });
+    input.inputMode = range.min < 0 ? "text" : "decimal"; // a phone's number pad may have no minus
   }
 
-  setVisible(visible) {
-    this.#visible = visible;
-    this.#draw();
-  }
+  #showFacts = ifChanged((explanation) => {
+    const facts = explanation?.features[this.feature.at];
+    this.push.replaceChildren(...(facts ? this.#pushOf(facts, explanation) : []));
+    say(this.outlier, facts?.outlier ? outlierNote(this.model, facts) : "");
+  });
 
-  /** Return the drawn classes' curves, which bring the slider's range, or undefined on failure. */
-  loadCurves() {
-    const query = this.#classes.map(({ name }) => `&classes=${encodeURIComponent(name)}`).join("");
-    if (this.slider && query !== this.#asked.query)
-      this.#asked = { query, reply: this.#fetchCurves(query) };
-    return this.#asked.reply;
-  }
+  #draw = ifChanged((data, value, ...classes) => {
+    CHARTS[this.feature.type](this.chart, data, classes, value);
+  });
 
-  async #fetchCurves(query) {
-    try {
-      const reply = await get(this.curvesPath + query);
-      Object.assign(this.slider, reply.range, { value: this.input.value });
-      return reply;
-    } catch (failure) {
-      [this.#asked, this.#drawn] = [{}, ""]; // so that the next change tries again
-      say(this.problem, `The curves could not be loaded. ${failure.message}`);
+  #pushOf({ push, missing, value, missingness }, explanation) {
+    if (isClear(push)) {
+      const favoured = sides(this.model, explanation)[push > 0 ? 0 : 1];
+      const why = missingness ? " (not being measured is evidence)" : " (filled in)";
+      return [swatch(favoured, `${factor(push)} for ${favoured.title}`), span("note", missing && why)];
     }
-  }
-
-  #idleBecause({ missing, value, missingness }) {
-    if (missing && value !== null) return `${value} means not measured`;
-    if (missing) return missingness ? "The gap favours neither side" : "Left out of the answer";
-    return hasWeight(this.feature) ? "Favours neither side" : "The model gives it no weight";
+    let idle = hasWeight(this.feature) ? "Favours neither side" : "The model gives it no weight";
+    if (missing) idle = missingness ? "The gap favours neither side" : "Left out of the answer";
+    if (missing && value !== null) idle = `${value} means not measured`;
+    return [span("note", idle)];
   }
 
   #layOut() {
-    const { name, unit, description } = this.feature;
+    const { name, type, unit, description, categories } = this.feature;
+    const id = `field-${encodeURIComponent(name)}`; // the same in each version, to keep the focus
+    const control = (suffix, kind) =>
+      element("input", { id: `${id}/${kind}`, type: kind, ariaLabel: `${name} ${suffix}` });
+    this.input = categories
+      ? element("select", { id }, ...categories.map((category) => new Option(category, category)))
+      : element("input", { id, type: "text", inputMode: "decimal", autocomplete: "off" });
+    this.unmeasured = control("not measured", "checkbox");
+    this.slider = type === "gaussian" && control("slider", "range");
+    this.chart = element("div", { className: "curves", role: "img", ariaLabel: `${name} in each class` });
+    this.push = element("p", { className: "push answered" });
+    this.outlier = element("p", { className: "problem answered", id: `${id}/outlier` });
+    this.problem = element("p", { className: "problem", id: `${id}/problem` });
+    this.input.setAttribute("aria-describedby", `${this.problem.id} ${this.outlier.id}`);
+
+    const label = element("label", { className: "name", htmlFor: id }, name);
+    const tick = element("label", { className: "note" }, this.unmeasured, "not measured");
     const controls = element(
       "div",
       { className: "controls" },
-      element(
-        "div",
-        {},
-        element("label", { className: "name", htmlFor: this.input.id }, name),
-        unit && span("note", ` ${unit}`),
-      ),
+      element("div", {}, label, unit && span("note", ` ${unit}`)),
       description && span("note", description),
-      element(
-        "div",
-        { className: "entry" },
-        this.input,
-        element("label", { className: "note" }, this.unmeasured, "not measured"),
-      ),
+      element("div", { className: "entry" }, this.input, tick),
       this.push,
     );
-    return element(
-      "div",
-      { className: "field" },
-      controls,
-      element("div", {}, this.chart, this.slider),
-      this.problem,
-    );
-  }
-
-  #sync() {
-    this.input.disabled = this.unmeasured.checked;
-    this.row.classList.toggle("unmeasured", this.unmeasured.checked);
-    if (this.slider) this.slider.disabled = this.unmeasured.checked;
-    if (this.slider && Number.isFinite(this.value)) this.slider.value = this.value;
-    requestAnimationFrame(() => this.#draw());
-  }
-
-  async #draw() {
-    const { feature, chart } = this;
-    const value = feature.missing_values?.includes(this.value) ? null : (this.value ?? null);
-    const state = JSON.stringify([value, this.#classes.map((each) => each.at)]);
-    if (!this.#visible || !this.#classes.length || !chart.isConnected || state === this.#drawn)
-      return;
-    this.#drawn = state;
-    const data = this.slider ? await this.loadCurves() : feature;
-    if (data && state === this.#drawn && chart.isConnected)
-      CHARTS[feature.type](chart, data, this.#classes, value);
+    const plot = element("div", {}, this.chart, this.slider);
+    return element("div", { className: "field" }, controls, plot, this.problem, this.outlier);
   }
 }
 
-function inputFor({ categories, type }, id) {
-  if (!categories)
-    return element("input", {
-      id,
-      type: "number",
-      step: "any",
-      ...(type === "count" && { min: 0 }),
-    });
-  return element("select", { id }, ...categories.map((category) => new Option(category, category)));
+function outlierNote(model, facts) {
+  const suited = usualFor(model, facts);
+  return suited
+    ? `Outlier: this value suits ${suited.title}, but its combination with the others is unusual.`
+    : "Outlier: this value is far from those of every class.";
 }

@@ -1,6 +1,6 @@
 // What the page fetches as a file: a scored table, and the report.
 import { hasKey, request } from "./api.js";
-import { $, element } from "./dom.js";
+import { $, element, ifChanged, span } from "./dom.js";
 
 /** Call `use` with each file that is chosen, or dropped anywhere on the page. */
 export function onFile(use) {
@@ -19,33 +19,30 @@ export function onFile(use) {
   };
 }
 
-export function showScored(content, className = "") {
-  URL.revokeObjectURL($("scored").querySelector("a")?.href);
-  $("scored").className = className;
-  $("scored").replaceChildren(...content);
+/** Download the file with its predictions. Return the `link` and `notes`, or a `problem`. */
+export async function scoreFile({ path }, file) {
+  try {
+    const headers = { "Content-Type": "application/octet-stream", Accept: "text/csv" };
+    const reply = await request(`${path}/predict_proba`, { method: "POST", headers, body: file });
+    const download = `${file.name.replace(/\.\w+$/, "")}-scored.csv`;
+    const href = URL.createObjectURL(await reply.blob());
+    const link = element("a", { download, href }, download);
+    link.click();
+    const notes = decodeURIComponent(reply.headers.get("gnb-notes") ?? "");
+    return { link, notes, by: reply.headers.get("gnb-version") };
+  } catch (failure) {
+    return { problem: failure.message.replaceAll("The body", () => file.name) };
+  }
 }
 
-export async function scoreFile(model, file) {
-  showScored([`Scoring ${file.name}…`]);
-  $("scored").scrollIntoView({ block: "nearest" });
-  try {
-    const headers = { "Content-Type": "text/csv", Accept: "text/csv" };
-    const response = await request(`${model.path}/predict_proba`, {
-      method: "POST",
-      headers,
-      body: file,
-    });
-    const download = `${file.name.replace(/\.\w+$/, "")}-scored.csv`;
-    const link = element(
-      "a",
-      { download, href: URL.createObjectURL(await response.blob()) },
-      download,
-    );
-    showScored([`Scored by ${model.about.model}@${model.about.version}: `, link]);
-    link.click();
-  } catch (failure) {
-    showScored([`${file.name} was not scored. ${failure.message}`], "problem");
-  }
+export const showScored = ifChanged((scored) => {
+  $("scored").className = scored?.problem ? "problem" : "";
+  $("scored").replaceChildren(...(scored ? outcome(scored) : []));
+});
+
+function outcome({ name, link, notes, by, problem }) {
+  if (problem) return [`${name} was not scored. ${problem}`];
+  return link ? [`Scored by ${by}: `, link, span("note", ` ${notes}`)] : [`Scoring ${name}…`];
 }
 
 /** A link cannot carry a header, so with a key the report is fetched and then shown. */

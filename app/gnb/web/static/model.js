@@ -2,10 +2,23 @@
 import { get } from "./api.js";
 
 const COLOURS = 10;
+export const GREY = "#9aa2b1";
+const USUAL_DEVIATIONS = 3;
+const BARE_LABEL = /^(-?[\d.]+|true|false|yes|no|y|n)$/i;
+
+/** Find the version that an address means. What is not listed is left for the server to refuse. */
+export function resolve(address, models) {
+  const typed = address.replace(/%40/g, "@");
+  const [name, tag = "production"] = typed.split(/@(.*)/);
+  const { versions = [], aliases = {} } = models.find((each) => each.name === name) ?? {};
+  const number = tag === "latest" ? versions.at(-1) : (aliases[tag] ?? Number(tag));
+  if (!versions.includes(number)) return { name, reference: typed };
+  return { name, version: number, reference: `${name}@${number}` };
+}
 
 export async function loadModel(reference) {
   const about = await get(`model/${encodeURIComponent(reference)}`);
-  // By number from here on, so that an alias that moves cannot mix two versions.
+  // By number, so that an alias that moves cannot mix two versions.
   const path = `model/${about.model}@${about.version}`;
   const params = await get(`${path}/params`);
   const style = getComputedStyle(document.documentElement);
@@ -14,13 +27,15 @@ export async function loadModel(reference) {
   const classes = about.classes.map((label, at) => ({
     at,
     name: String(label),
-    prior: params.class_prior[at],
+    title: titleOf(String(label), about.target),
     cost: costs.get(String(label)) ?? 1,
     threshold: label === rule.positive ? rule.threshold : null,
     colour: style.getPropertyValue(`--class-${at % COLOURS}`),
   }));
   const byName = new Map(classes.map((each) => [each.name, each]));
   return {
+    id: `${path} ${about.provenance.created}`, // a deleted model's name and numbers can come again
+    name: about.model,
     about,
     path,
     classes,
@@ -30,15 +45,16 @@ export async function loadModel(reference) {
   };
 }
 
+/** "1" or "yes" says nothing without the target. */
+function titleOf(label, target) {
+  if (!BARE_LABEL.test(label)) return label;
+  return target ? `${target} = ${label}` : `class ${label}`;
+}
+
 function joinedFeatures(about, params) {
-  let gaussians = 0;
   return about.features.map((described, at) => {
     const jointWeight = params.joint?.inputs.includes(at) ? params.joint.weight : 0;
-    const feature = { ...described, ...params.features[at], jointWeight };
-    if (feature.type !== "gaussian") return feature;
-    const column = gaussians++;
-    const bells = params.theta.map((row, n) => ({ mean: row[column], var: params.var[n][column] }));
-    return { ...feature, bells };
+    return { ...described, ...params.features[at], at, jointWeight };
   });
 }
 
@@ -48,17 +64,19 @@ export const hasWeight = ({ weight, jointWeight }) => weight > 0 || jointWeight 
 /** Colours repeat when there are many classes. Then only those that lead are drawn. */
 export function drawnClasses(model, explanation) {
   if (model.classes.length <= COLOURS) return model.classes;
-  return [explanation.prediction, explanation.runner_up].map(model.classOf);
+  return explanation ? sides(model, explanation).sort((a, b) => a.at - b.at) : [];
 }
 
-/** Roughly how much a feature's term differs between the classes, to choose which to show. */
-export function influence(feature, classes) {
-  const mean = (of) => classes.reduce((sum, each) => sum + each.prior * of(each.at), 0);
-  const spread = (of, centre = mean(of)) => mean((at) => (of(at) - centre) ** 2);
-  const { bells, frequencies } = feature;
-  const weight = feature.weight + feature.jointWeight;
-  if (bells) return (weight * spread((at) => bells[at].mean)) / mean((at) => bells[at].var);
-  const shares = frequencies.map((each) => [each].flat());
-  const gaps = shares[0].map((_, category) => spread((at) => Math.sqrt(shares[at][category])));
-  return 4 * weight * gaps.reduce((sum, gap) => sum + gap);
+/** Return the predicted class and the runner-up, which is grey if they would share a colour. */
+export function sides(model, explanation) {
+  const [best, second] = [explanation.prediction, explanation.runner_up].map(model.classOf);
+  return [best, second.colour === best.colour ? (second.grey ??= { ...second, colour: GREY }) : second];
+}
+
+/** Return the class for which an outlying value would be usual on its own, if there is one. */
+export function usualFor({ classes }, { scored_value: value, mean, deviation }) {
+  if (!mean) return null;
+  const distance = ({ name }) => Math.abs(value - mean[name]) / deviation[name];
+  const nearest = classes.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+  return distance(nearest) <= USUAL_DEVIATIONS ? nearest : null;
 }

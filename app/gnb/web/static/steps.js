@@ -1,9 +1,16 @@
 // The explanation as a table that can be checked with a calculator.
-import { $, element, short, span, swatch } from "./dom.js";
+import { $, element, ifChanged, say, short, span, swatch } from "./dom.js";
 
 const MAX_CLASSES = 5;
 
-export function showSteps(model, explanation) {
+export const showSteps = ifChanged((model, explanation) => {
+  const total = model.classes.length;
+  $("steps").replaceChildren(explanation ? table(model, explanation) : "");
+  $("joint-steps").hidden = !model.features.some((each) => each.jointWeight);
+  say($("left-out"), total > MAX_CLASSES ? `Of ${total} classes, the leading ${MAX_CLASSES} show.` : "");
+});
+
+function table(model, explanation) {
   const { prior, baseline, features, scores, probabilities } = explanation;
   const best = model.classOf(explanation.prediction);
   const claim = ({ name, cost }) => scores[name] + Math.log(cost); // only to choose the columns
@@ -14,8 +21,9 @@ export function showSteps(model, explanation) {
       "tr",
       {},
       element("th", { scope: "row" }, heading),
-      ...classes.map(({ name }) =>
-        element("td", {}, cell(terms[name]), span("note", working(name))),
+      ...classes.map((each) =>
+        // On a narrow screen the cells wrap, so each names its class.
+        element("td", {}, cell(terms[each.name]), span("note", working(each.name)), swatch(each)),
       ),
     );
   const head = ["Term", ...classes.map((each) => swatch(each))].map((title) =>
@@ -30,14 +38,13 @@ export function showSteps(model, explanation) {
     row("Probability", probabilities),
     ...ruleSteps(model, probabilities, best).map((step) => row(...step)),
   ];
-  const table = element(
+  return element(
     "table",
     {},
     element("thead", {}, element("tr", {}, ...head)),
     element("tbody", {}, ...body),
     element("tfoot", {}, ...foot),
   );
-  $("steps").replaceChildren(table);
 }
 
 const cell = (value) => (typeof value === "number" ? short(value) : value);

@@ -1,11 +1,10 @@
 // The answer and its reasons: the probabilities, and each feature's push for and against.
-import { $, coloured, element, factor, isClear, percent, say, span, swatch } from "./dom.js";
-import { hasWeight } from "./model.js";
+import { $, coloured, element, factor, ifChanged, isClear, percent, say, span, swatch } from "./dom.js";
+import { GREY, hasWeight, sides, usualFor } from "./model.js";
 import { exactPercent, ruleInWords } from "./rule.js";
 
 const MAX_CLASSES = 7;
 const MAX_PUSHES = 8;
-const GREY = "#9aa2b1";
 
 const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
 const names = (list) =>
@@ -13,39 +12,45 @@ const names = (list) =>
     list.length > 3 ? [...list.slice(0, 2), `${list.length - 2} more`] : list,
   );
 
-export function showVerdict(model, explanation) {
-  const [best, second] = [explanation.prediction, explanation.runner_up].map(model.classOf);
-  coloured($("verdict"), best.colour);
-  say($("prediction"), best.name);
+export const showVerdict = ifChanged((model, explanation) => {
+  coloured($("verdict"), explanation ? model.classOf(explanation.prediction).colour : "");
+  say($("target"), model.about.target ? `Prediction of ${model.about.target}` : "Prediction");
+  say($("rule"), ruleInWords(model));
+  $("joint-why").hidden = !model.features.some((each) => each.jointWeight);
+  if (explanation) showAnswer(model, explanation);
+  else for (const part of $("answer").querySelectorAll(".answered")) part.replaceChildren();
+});
+
+function showAnswer(model, explanation) {
+  const [best, second] = sides(model, explanation);
+  say($("prediction"), best.title);
   say($("confidence"), percent(explanation.probabilities[best.name]));
   say($("outlier"), explanation.outlier ? outlierWarning(model, explanation) : "");
   say($("unsure"), explanation.unsure ? unsureWarning(model.rule) : "");
-  say($("overruled"), overruled(explanation, best));
-  say($("rule"), ruleInWords(model));
+  say($("overruled"), overruled(model, explanation, best));
   say($("balance"), balance(explanation, best, second));
-  showProbabilities(model, explanation.probabilities, best);
+  showProbabilities(model, explanation.probabilities, best, second);
   $("because").textContent = because(explanation, best, second);
   $("sides").replaceChildren(
-    swatch(second, `← for ${second.name}`),
-    swatch(best, `for ${best.name} →`),
+    swatch(second, `← for ${second.title}`),
+    swatch(best, `for ${best.title} →`),
   );
-  $("joint-why").hidden = $("joint-steps").hidden = !explanation.features.some((f) => f.joint);
   showPushes(explanation, best, second);
 }
 
 const unsureWarning = (rule) => `Unsure: no class reaches ${exactPercent(rule.unsure_below)}.`;
 
-function overruled({ probabilities }, best) {
+function overruled({ classOf }, { probabilities }, best) {
   const [name, share] = Object.entries(probabilities).reduce((a, b) => (b[1] > a[1] ? b : a));
   if (share <= probabilities[best.name]) return "";
-  return `Chosen by the rule. The likeliest class is ${name}, at ${percent(share)}.`;
+  return `Chosen by the rule. The likeliest class is ${classOf(name).title}, at ${percent(share)}.`;
 }
 
 /** Under a rule, the bars together may speak against the prediction. */
 function balance({ probabilities, scores }, best, second) {
   if (probabilities[second.name] <= probabilities[best.name]) return "";
   const lead = factor(scores[second.name] - scores[best.name]);
-  return `Together these give ${lead} for ${second.name}, which is less than the rule asks of it.`;
+  return `Together these give ${lead} for ${second.title}, which is less than the rule asks of it.`;
 }
 
 function outlierWarning(model, { features }) {
@@ -55,11 +60,13 @@ function outlierWarning(model, { features }) {
   if (!culprits.length && !measured.length) return "Outlier: nothing was measured.";
   if (!culprits.length && !measured.some(hasWeight))
     return "Outlier: nothing that the model gives weight to was measured.";
+  const isCombination = culprits.length && culprits.every(({ at }) => usualFor(model, features[at]));
   const advice =
     culprits.length && !culprits.some(hasWeight)
       ? "That has no weight, so it does not change the answer, but the model has seen no row like this."
       : "Do not trust this answer.";
-  return `Outlier: far from every class${where}. ${advice}`;
+  const what = isCombination ? "an unusual combination, above all" : "far from every class";
+  return `Outlier: ${what}${where}. ${advice}`;
 }
 
 function because(explanation, best, second) {
@@ -70,19 +77,20 @@ function because(explanation, best, second) {
     all.filter((name) => clear.has(name)),
   );
   const speak = (list) => `${names(list)} ${list.length > 1 ? "speak" : "speaks"}`;
-  if (!supporting.length) return `No feature speaks clearly for ${best.name} over ${second.name}.`;
+  if (!supporting.length) return `No feature speaks clearly for ${best.title} over ${second.title}.`;
   const against = opposing.length ? `${speak(opposing)} against` : "no feature speaks against";
-  return `${speak(supporting)} for ${best.name} over ${second.name}; ${against}.`;
+  return `${speak(supporting)} for ${best.title} over ${second.title}; ${against}.`;
 }
 
-function showProbabilities(model, probabilities, best) {
-  let rows = model.classes.map((each) => ({ ...each, share: probabilities[each.name] }));
+function showProbabilities(model, probabilities, best, second) {
+  const classes = model.classes.with(second.at, second);
+  let rows = classes.map((each) => ({ ...each, share: probabilities[each.name] }));
   // A few classes keep their places as values change; many are ranked, so that the leaders show.
   const rank = ({ at, share }) => (at === best.at ? 2 : share); // a rule may pick an unlikely one
   if (rows.length > 4) rows.sort((a, b) => rank(b) - rank(a));
   if (rows.length > MAX_CLASSES) {
     const rest = rows.splice(MAX_CLASSES - 1);
-    rows = [...rows, { name: `${rest.length} others`, colour: GREY, share: sum(rest, "share") }];
+    rows = [...rows, { title: `${rest.length} others`, colour: GREY, share: sum(rest, "share") }];
   }
   showBars(
     $("probabilities"),
@@ -102,13 +110,13 @@ function showPushes({ features, baseline }, best, second) {
   showBars(
     $("pushes"),
     rows.map(({ name, push, ...facts }) => ({
-      name,
+      title: name,
       detail: parts(push, facts, best, second),
       colour: (push > 0 ? best : second).colour,
       left: 0.5 + Math.min(push, 0) / reach,
       width: Math.abs(push) / reach,
       amount: factor(push),
-      meaning: `for ${(push > 0 ? best : second).name}`,
+      meaning: `for ${(push > 0 ? best : second).title}`,
     })),
   );
 }
@@ -124,7 +132,7 @@ function parts(push, { missing, joint, missingness }, best, second) {
   ].filter(([, part]) => isClear(part));
   if (!isClear(together) && !isClear(gap)) return "";
   return named
-    .map(([what, part]) => `${what} ${factor(part)} for ${(part > 0 ? best : second).name}`)
+    .map(([what, part]) => `${what} ${factor(part)} for ${(part > 0 ? best : second).title}`)
     .join("; ");
 }
 
@@ -134,9 +142,9 @@ function showBars(list, rows) {
   while (list.children.length < rows.length) {
     list.append(element("li", {}, span("label"), span("track", span("bar")), span("amount"), span("note detail")));
   }
-  rows.forEach(({ name, colour, left, width, amount, meaning, detail, threshold }, at) => {
+  rows.forEach(({ title, colour, left, width, amount, meaning, detail, threshold }, at) => {
     const [label, track, number, note] = coloured(list.children[at], colour).children;
-    label.textContent = label.title = name;
+    label.textContent = title;
     number.textContent = amount;
     say(note, detail ?? "");
     track.classList.toggle("marked", Boolean(threshold));
