@@ -245,11 +245,10 @@ def routes(field: Field) -> None:
         ("pipeline app", bodies.lists("/plain", row)),
         32,
     )
-    field.race("/params", Request("/model/plain/params"), ("pipeline app", Request("/params")), 32)
+    for path in ("/model/plain/params", "/models", "/model/plain"):
+        field.race(path, Request(path), ("pipeline app", Request("/params")), 32, 2)
     for path in (
         "/health",
-        "/models",
-        "/model/plain",
         "/model/plain/drift",
         "/model/plain/report",
         "/metrics",

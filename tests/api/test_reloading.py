@@ -275,3 +275,23 @@ def test_a_damaged_file_is_parsed_again_only_when_it_changes(examples, monkeypat
     assert not any(use() for _ in range(5)) and parsed.count(path) == 1
     path.write_bytes(sound)
     assert use()
+
+
+def test_repeated_descriptions_need_a_key_and_follow_a_promotion_at_once(examples):
+    paths = ["/models", "/model/diabetes", "/model/diabetes/params"]
+    with serving(examples.path, api_keys="k") as server:
+        for path in paths:
+            first, again = (server.get(path, headers={"x-api-key": "k"}) for _ in range(2))
+            assert first.content == again.content and set(first.headers) == set(again.headers)
+            assert server.get(path).status_code == 401
+            assert server.post(path, headers={"x-api-key": "k"}).status_code == 405
+        server.headers["x-api-key"] = "k"
+        assert total(server, "gnb_requests_total", route="/models", status="200") == 2
+
+        other = 3 - server.get(paths[1]).json()["version"]
+        examples.run("promote", f"diabetes@{other}", "--force")
+        wait_until(
+            lambda: server.get(paths[0]).json()["models"][1]["aliases"]["production"] == other
+        )
+
+        assert [server.get(path).json()["version"] for path in paths[1:]] == [other, other]

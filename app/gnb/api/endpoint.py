@@ -76,6 +76,7 @@ class Protocol:
     router: APIRouter  # its other routes
     reply_types: Sequence[type] = ()  # the TypedDicts that its endpoints' operations refer to
     probes: Sequence[str] = ()  # the router's paths that need no key
+    cached: Sequence[str] = ()  # its paths whose JSON depends only on the registry
     statuses: Mapping[int, int] = field(default_factory=dict)  # where it differs from ours
 
 

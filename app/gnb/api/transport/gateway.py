@@ -25,6 +25,7 @@ from gnb.api.transport.access import Access, Address, key_needed
 from gnb.api.transport.batching import Outcome
 from gnb.api.transport.handler import Handler, Request
 from gnb.api.transport.headers import RequestHeaders
+from gnb.api.transport.reply_cache import NO_SNIFFING, ReplyCache
 from gnb.errors import UserError
 
 REPLY_PART_BYTES = 1 << 20
@@ -46,6 +47,8 @@ class Gateway:
             (compile_path(e.path)[0], e) for each in protocols for e in each.endpoints
         ]
         self._open = [compile_path(path)[0] for each in protocols for path in each.probes]
+        self._cache = ReplyCache(service.catalog)
+        self._cached_routes = {path for each in protocols for path in each.cached}
         self._prefix = ("/" + service.settings.root_path.strip("/")).rstrip("/")
         self._cached_match = lru_cache(maxsize=1024)(self._match)
         self._id_prefix, self._id_numbers = os.urandom(6).hex().encode() + b"-", itertools.count()
@@ -67,8 +70,10 @@ class Gateway:
             scope["admitted"] = self._admit(request, server)
             if request.endpoint:
                 reply = await self._handler.answer(request.endpoint, request, receive)
+            elif request.method == "GET" and (cached := self._cache.current().get(request.path)):
+                reply, scope["route"] = cached
             else:
-                await self._pass_on(scope, receive, send, request.id)
+                await self._pass_on(scope, receive, send, request)
         except ClientDisconnect:
             reply = Reply(b"", CLIENT_GONE)
         except Exception as failure:
@@ -159,12 +164,19 @@ class Gateway:
             outcome = {"status": status, "seconds": round(seconds, 6)}
             log.info("request", extra={"fields": fields | outcome})
 
-    async def _pass_on(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
+    async def _pass_on(self, scope: Scope, receive: Receive, send: Send, request: Request) -> None:
+        replies = self._cache.current()
+
         async def send_with_id(message: Message) -> None:
             if message["type"] == "http.response.start":
                 scope["status"] = message["status"]
-                added = [(b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")]
-                message["headers"] = [*message["headers"], *added]
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request.id),
+                    NO_SNIFFING,
+                ]
+            elif scope["status"] == 200 and scope["route"].path in self._cached_routes:
+                replies.keep(request.path, message["body"], scope["route"])
             await send(message)
 
         await self._routes(scope, receive, send_with_id)

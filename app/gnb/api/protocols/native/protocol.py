@@ -100,5 +100,6 @@ NATIVE = Protocol(
         _endpoint(action, prefix) for prefix in ("", "/model/{reference}") for action in ACTIONS
     ],
     router=routes.router,
+    cached=["/models", "/model/{reference}", "/model/{reference}/params"],
     probes=["/health", "/ready", "/", "/docs", "/redoc", "/openapi.json", "/static/{file}"],
 )
