@@ -6,7 +6,7 @@ from benchmarks import data, machine, results
 from benchmarks.machine import GNB
 
 PLAIN = ["--target", "label", "--name", "plain", "--method", "plain", "--promote"]
-TARGETS = {("train", 10**6): 1, ("train", 10**7): 2, ("predict", 10**6): 4}
+TARGETS = {("train", 10**6): 1, ("train", 10**7): 2, ("predict", 10**6): 4, ("update", 10**6): 1.5}
 
 
 def commands(folder: Path) -> None:
@@ -24,9 +24,10 @@ def commands(folder: Path) -> None:
             _race(
                 f"`gnb {action}{' --method plain' * (action == 'train')}`, {rows:,} rows",
                 [GNB, *ours[action]],
-                [*script, action, file],
-                rows,
+                ("script", [*script, action, file]),
                 folder,
+                TARGETS.get((action, rows)),
+                rounds=1 if rows > 10**6 else 3,
             )
         if rows > 10**6:  # the script would take minutes
             seconds, megabytes = machine.run([GNB, *ours["predict"]], folder)
@@ -36,21 +37,40 @@ def commands(folder: Path) -> None:
         results.alone(f"`gnb train`, {rows:,} rows", seconds, " s", 60 if rows > 10**6 else None)
         if rows >= 10**6:
             results.alone("Its peak memory", megabytes, " MB", 1_000)
+    _json_lines(folder, "long", 10**6, "1,000,000 rows")
+    _json_lines(folder, "widest", 20_000, "20,000 rows of 1,000 features")
     _quick_commands(folder)
 
 
-def _race(work: str, ours: list, theirs: list, rows: int, folder: Path) -> None:
+def _json_lines(folder: Path, kind: str, rows: int, title: str) -> None:
+    few = data.write_table(folder / "few.csv", kind, 500)
+    machine.run(
+        [GNB, "train", few, "--target", "label", "--name", kind, "--method", "plain"], folder
+    )
+    csv = data.write_table(folder / f"{kind}.csv", kind, rows)
+    predict = [GNB, "predict", kind, "-o", "out.csv"]
+    ours, theirs = [*predict, data.as_json_lines(csv)], [*predict, csv]
+    _race(f"`gnb predict` from JSON Lines, {title}", ours, ("from CSV", theirs), folder, 0.5)
+
+
+def _race(
+    work: str,
+    ours: list,
+    peer: tuple[str, list],
+    folder: Path,
+    target: float | None,
+    rounds: int = results.ROUNDS,
+) -> None:
     peaks = {}
 
-    def timed(command: list) -> float:
-        seconds, peaks[command[0]] = machine.run(command, folder)
+    def timed(side: str, command: list) -> float:
+        seconds, peaks[side] = machine.run(command, folder)
         return seconds
 
-    target = TARGETS.get((ours[1], rows))
-    figures = results.in_turns(lambda: timed(ours), lambda: timed(theirs), 1 if rows > 10**6 else 3)
-    results.compared(work, figures, "script", " s", target)
+    figures = results.in_turns(lambda: timed("gnb", ours), lambda: timed(*peer), rounds)
+    results.compared(work, figures, peer[0], " s", target)
     if target:
-        results.compared("Its peak memory", (peaks[ours[0]], peaks[theirs[0]]), "script", " MB")
+        results.compared("Its peak memory", (peaks["gnb"], peaks[peer[0]]), peer[0], " MB")
 
 
 def _quick_commands(folder: Path) -> None:

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.csv
 
 PART_ROWS = 250_000
+SHAPES = {"wide": (500, 20), "widest": (1_000, 3), "long": (12, 3)}  # features, classes
 
 
 def table(kind: str, rows: int, seed: int = 0) -> pa.Table:
@@ -15,7 +17,7 @@ def table(kind: str, rows: int, seed: int = 0) -> pa.Table:
     Long is 12 by 3. So are joint and gappy joint, whose features are correlated within a class.
     """
     is_joint = kind.endswith("joint")
-    width, classes = (500, 20) if kind == "wide" else (12 if is_joint or kind == "long" else 4, 3)
+    width, classes = SHAPES.get(kind, (12 if is_joint else 4, 3))
     centres = np.random.default_rng(width).normal(0, 2 / np.sqrt(width), (width, classes))
     random = np.random.default_rng([seed, rows])
     labels = random.integers(classes, size=rows)
@@ -44,6 +46,13 @@ def write_table(path: Path, kind: str, rows: int) -> Path:
         for start in range(0, rows, PART_ROWS):
             writer.write(table(kind, min(PART_ROWS, rows - start), seed=start))
     return path
+
+
+def as_json_lines(csv: Path) -> Path:
+    with csv.with_suffix(".jsonl").open("wb") as file:
+        for batch in pyarrow.csv.open_csv(csv):
+            file.writelines(orjson.dumps(row) + b"\n" for row in batch.to_pylist())
+    return Path(file.name)
 
 
 def observations(kind: str, rows: int) -> list[dict]:
