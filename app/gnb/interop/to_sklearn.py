@@ -1,13 +1,12 @@
-"""A model as a stock scikit-learn estimator, for model.joblib."""
+"""A model as a stock scikit-learn estimator, for model.joblib.
+
+scikit-learn takes a second to load, so each function imports what it needs.
+"""
 
 import io
 from typing import Any
 
-import joblib
 import numpy as np
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Inputs
@@ -20,6 +19,7 @@ from gnb.bayes.terms.joint import Joint
 from gnb.bayes.terms.missingness import Missingness
 from gnb.bayes.transform import Transform
 from gnb.errors import listing
+from gnb.interop import bare_gaussian
 
 TOLERANCE = 1e-7
 _IDENTITY = Transform(center=0, scale=1, power=1, post_center=0, post_scale=1)
@@ -33,38 +33,52 @@ def export(model: Model, values: Floats) -> tuple[bytes | None, str | None]:
     used = sorted({row for term in model.terms if _is_bell(term) for row in term.inputs})
     if not used:
         return None, "Every feature has weight 0, and GaussianNB needs at least one."
-    file = io.BytesIO()
-    joblib.dump(_estimator(model, used), file)
     examples = [[each.example] for each in model.inputs]
     complete = np.where(np.isnan(Inputs(model.inputs).measured(values)), examples, values)
     with np.errstate(all="ignore"):
-        theirs = joblib.load(io.BytesIO(file.getvalue())).predict_proba(complete.T).T
+        file, theirs = _saved(model, used, complete)
     if not np.abs(theirs - Scorer(model).predict(complete).probabilities).max() <= TOLERANCE:
         return None, "scikit-learn's arithmetic loses too much precision on this model."
-    return file.getvalue(), None
+    return file, None
+
+
+def _saved(model: Model, used: list[int], values: Floats) -> tuple[bytes, Floats]:
+    """Return the file, and the probabilities that it gives."""
+    bells = [term for term in model.terms if isinstance(term, Gaussian) and term.inputs[0] in used]
+    joints = [term for term in model.terms if isinstance(term, Joint) and term.weight]
+    steps = _steps(model, used)
+    if not steps and not joints and bare_gaussian.is_known():
+        attributes = _folded(model, bells)
+        return bare_gaussian.pickled(attributes), bare_gaussian.probabilities(attributes, values)
+    import joblib
+    from sklearn.pipeline import make_pipeline
+
+    bayes = _quadratic(model, bells, *joints) if joints else _naive(model, bells)
+    file = io.BytesIO()
+    joblib.dump(make_pipeline(*steps, bayes) if steps else bayes, file)
+    return file.getvalue(), joblib.load(io.BytesIO(file.getvalue())).predict_proba(values.T).T
 
 
 def _is_bell(term: Term) -> bool:
     return isinstance(term, Gaussian | Joint) and term.weight > 0
 
 
-def _estimator(model: Model, kept: list[int]) -> Any:
+def _steps(model: Model, kept: list[int]) -> list[Any]:
     steps = []
     if len(kept) < len(model.inputs):
-        from sklearn.compose import ColumnTransformer  # slow to load, and seldom needed
+        from sklearn.compose import ColumnTransformer
 
         selection = ColumnTransformer([("used", "passthrough", kept)])
         steps.append(selection.fit(np.zeros((1, len(model.inputs)))))
     transforms = [model.inputs[row].transform for row in kept]
     if any(transforms):
         steps += _transform_steps([transform or _IDENTITY for transform in transforms])
-    bells = [term for term in model.terms if isinstance(term, Gaussian) and term.inputs[0] in kept]
-    joints = [term for term in model.terms if isinstance(term, Joint) and term.weight]
-    bayes = _quadratic(model, bells, *joints) if joints else _folded(model, bells)
-    return make_pipeline(*steps, bayes) if steps else bayes
+    return steps
 
 
 def _transform_steps(transforms: list[Transform]) -> list[Any]:
+    from sklearn.preprocessing import PowerTransformer
+
     power = PowerTransformer(standardize=False)
     power.lambdas_ = np.array([each.power for each in transforms], dtype=float)
     power.n_features_in_ = len(transforms)
@@ -73,26 +87,41 @@ def _transform_steps(transforms: list[Transform]) -> list[Any]:
 
 
 def _scaler(centers_and_scales: list[tuple[float, float]]) -> Any:
+    from sklearn.preprocessing import StandardScaler
+
     scaler = StandardScaler()
     scaler.mean_, scaler.scale_ = np.array(centers_and_scales, dtype=float).T
     scaler.var_, scaler.n_features_in_ = scaler.scale_**2, len(centers_and_scales)
     return scaler
 
 
-def _folded(model: Model, terms: list[Gaussian]) -> Any:
-    """A weighted bell curve is a wider one times a constant, and the constants join the priors."""
+def _naive(model: Model, bells: list[Gaussian]) -> Any:
+    from sklearn.naive_bayes import GaussianNB
+
+    bayes = GaussianNB()
+    vars(bayes).update(_folded(model, bells))
+    return bayes
+
+
+def _folded(model: Model, terms: list[Gaussian]) -> dict[str, Any]:
+    """Return a `GaussianNB`'s attributes.
+
+    A weighted bell curve is a wider one times a constant, and the constants join the priors.
+    """
     weight = np.array([term.weight for term in terms])
     var = np.array([term.var for term in terms]).T
     constants = (np.log(var / weight) - weight * np.log(var)).sum(axis=1) / 2
-    bayes = GaussianNB(var_smoothing=model.smoothing.var_smoothing)
-    bayes.classes_ = np.array(model.classes)
-    bayes.class_count_ = np.array(model.class_count)
-    bayes.class_prior_ = _priors(model, constants)
-    bayes.theta_ = np.array([term.theta for term in terms]).T
-    bayes.var_ = var / weight
-    bayes.epsilon_ = 0.0  # the smoothing is inside var_ already
-    bayes.n_features_in_ = len(terms)
-    return bayes
+    return {
+        "priors": None,
+        "var_smoothing": model.smoothing.var_smoothing,
+        "classes_": np.array(model.classes),
+        "class_count_": np.array(model.class_count),
+        "class_prior_": _priors(model, constants),
+        "theta_": np.array([term.theta for term in terms]).T,
+        "var_": var / weight,
+        "epsilon_": 0.0,  # the smoothing is inside var_ already
+        "n_features_in_": len(terms),
+    }
 
 
 def _quadratic(model: Model, bells: list[Gaussian], joint: Joint) -> Any:

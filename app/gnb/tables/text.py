@@ -11,6 +11,7 @@ from gnb.errors import BadTable
 from gnb.tables.limits import BATCH_BYTES, MAX_ROW_BYTES
 
 HEAD_BYTES = 4 << 20
+KIND_BYTES = 4 << 10
 BLOCK_CHARACTERS = BATCH_BYTES - MAX_ROW_BYTES  # and then the rest of a row
 # Given more to choose from, the library takes a table's few accents for Polish or Korean.
 ENCODINGS = [
@@ -60,6 +61,8 @@ def utf8_bytes(text: str) -> int:
 
 
 def _encoding(source: str, start: bytes) -> str:
+    if start.isascii() and b"\0" not in start:  # only its kind is in doubt, which shows at once
+        start = start[:KIND_BYTES]
     found = chardet.detect(
         start, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False
     )

@@ -15,6 +15,7 @@ import gnb
 from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.errors import listing
+from gnb.interop.to_sklearn import export
 from gnb.registry import files
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Artifact, Provenance, Summary, now
@@ -70,8 +71,6 @@ def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance
 
 def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
     """`values` are rows on which to prove model.joblib."""
-    from gnb.interop.to_sklearn import export  # scikit-learn takes a second to load
-
     model = artifact.model
     most = max(100, PROVEN_CELLS // (len(model.inputs) * len(model.classes)))
     joblib, why_not = export(model, values[:, :: 1 + values.shape[1] // min(most, 5_000)])

@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 
 from gnb.training.data.rows import Rows, Sampler
 
-IN_MEMORY_BYTES = 64 << 20
+IN_MEMORY_BYTES = 16 << 20
 
 
 class Spool:
