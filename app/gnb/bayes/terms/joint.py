@@ -4,7 +4,7 @@ It sees how the inputs move together, which their own bells cannot.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -172,14 +172,14 @@ class _JointBell(Likelihoods):
         """Share by the symmetric root of the correlations, which favours no order and no unit."""
         gaps = self._gaps(values)
         shares = np.zeros_like(gaps)
-        for row, measured in enumerate(~np.isnan(values.T)):
+        for measured, rows in _by_pattern(~np.isnan(values)):
             covariance = self._covariance[:, measured][:, :, measured]
-            deviations = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
-            sizes, axes = np.linalg.eigh(covariance / deviations[:, :, None] / deviations[:, None])
-            along = np.einsum("cij,ci->cj", axes, gaps[:, measured, row] / deviations)
-            whitened = np.einsum("cij,cj->ci", axes, along / np.sqrt(sizes))
-            log_volume = np.einsum("cij,cj->ci", axes**2, np.log(sizes)) + 2 * np.log(deviations)
-            shares[:, measured, row] = -0.5 * self._weight * (whitened**2 + log_volume + _LOG_2_PI)
+            deviations = np.sqrt(covariance.diagonal(axis1=1, axis2=2))[:, :, None]
+            sizes, axes = np.linalg.eigh(covariance / deviations / deviations.mT)
+            cells = np.s_[:, measured[:, None], rows]
+            whitened = axes @ (axes.mT @ (gaps[cells] / deviations) / np.sqrt(sizes)[:, :, None])
+            log_volume = axes**2 @ np.log(sizes)[:, :, None] + 2 * np.log(deviations)
+            shares[cells] = -0.5 * self._weight * (whitened**2 + log_volume + _LOG_2_PI)
         return shares
 
     def _gaps(self, values: Floats) -> Floats:
@@ -188,3 +188,11 @@ class _JointBell(Likelihoods):
             np.minimum(np.maximum(standard, -MAX_DEVIATIONS), MAX_DEVIATIONS) - self._mean
         )
         return gaps
+
+
+def _by_pattern(measured: Flags) -> Iterator[tuple[Integers, Integers]]:
+    """Yield each set of inputs that some rows have, with those rows."""
+    order = np.lexsort(np.packbits(measured, axis=0))
+    starts = np.flatnonzero(np.diff(measured[:, order]).any(axis=0)) + 1
+    for rows in np.split(order, starts) if order.size else []:
+        yield np.flatnonzero(measured[:, rows[0]]), rows
