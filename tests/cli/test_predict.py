@@ -2,11 +2,14 @@ import csv
 import io
 import json
 
+import numpy as np
 import pyarrow.parquet
 import pytest
 
+import gnb
+from gnb.bayes import explanation
 from gnb.tables import delimited, json_lines
-from tests.support import SETOSA, write_csv
+from tests.support import SETOSA, table_of, twisted, write_csv
 
 NAMES = list(SETOSA)
 ADDED = [
@@ -135,3 +138,35 @@ def test_a_header_alone_gets_a_header(zoo, tmp_path):
         zoo.run("predict", "iris", write_csv(tmp_path / "in.csv", NAMES, [])).stdout
         == ",".join(NAMES + ADDED) + "\n"
     )
+
+
+@pytest.mark.parametrize("rule", [[], ["--cost", "auk=30"]])
+def test_reasons_are_the_measured_features_that_explain_finds_supporting(
+    registry, monkeypatch, rule
+):
+    monkeypatch.setattr(explanation, "MAX_CONTRIBUTIONS", 500)
+    values, labels = twisted(gaps=0.1)
+    values[(labels == 0) & (values[:, 0] > 45), 3] = np.nan  # so that a gap itself tells
+    header, rows = table_of(values, np.array(["auk", "gull", "tern"])[labels])
+    registry.train("m", header, rows, *rule)
+    model = gnb.load("m", registry=registry.path)
+
+    answers, gaps_that_support = gnb.predict(model, values[:150], reasons=5).to_pylist(), 0
+
+    for answer, row in zip(answers, values, strict=False):
+        told = model.explain(row)
+        measured = [name for name in told["supporting"] if answer[name] is not None]
+        gaps_that_support += len(told["supporting"]) - len(measured)
+        assert [answer[f"reason_{n}"] for n in range(1, 6)] == [*measured, *[None] * 5][:5]
+    assert gaps_that_support and model.stored.artifact.model.joins("x0", "x1")
+
+
+def test_reasons_stay_text_and_the_version_stays_off_the_table(registry, tmp_path):
+    registry.train("m", ["=x", "y"], [[-5, "a"], [-4, "a"], [4, "b"], [5, "b"]])
+    file = write_csv(tmp_path / "in.csv", ["=x", "note"], [[4, "a"], ["", "b"]])
+
+    result = registry.run("predict", "m", file, "--reasons", "1")
+
+    assert [each["reason_1"] for each in parsed(result.stdout)] == ["'=x", ""]
+    assert "m@1 predicted 2 rows" in result.stderr
+    assert "--reasons is wrong" in registry.refused("predict", "m", file, "--reasons", "-1")

@@ -111,7 +111,10 @@ def test_rows_that_lack_a_feature_are_counted(examples, tmp_path):
 
     for command in ("predict", "evaluate", "update"):
         said = examples.run(command, "iris", folder, *["--target", "species"] * (command[0] != "p"))
-        assert said.output.count("2 row(s) of log are in files with no column 'petal_width',") == 1
+        assert (
+            said.output.count(f"2 row(s) of {folder} are in files with no column 'petal_width',")
+            == 1
+        )
         assert "spare" not in said.stderr
 
 

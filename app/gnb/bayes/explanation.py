@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gnb.bayes.arrays import Flags, Floats
-from gnb.bayes.probabilities import softmax
+from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import class_keys
+
+MAX_CONTRIBUTIONS = 1 << 19  # classes * inputs * rows at a time
 
 
 @np.errstate(all="ignore")
@@ -21,12 +22,9 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
 
     measured = scorer.inputs.measured(values)
     prepared, missing = scorer.inputs.prepared(measured)[:, 0], np.isnan(measured[:, 0])
-    contributions = scorer.contributions(values)[:, :, 0]
-    scores = scorer.scores(values)[0]
-    best = scorer.decider.predict(softmax(scores))[0]
-    ranking = np.argsort(-(scores + np.log(scorer.decider.costs))[:, 0], kind="stable")
-    second = ranking[ranking != best][0]
-    pushes, culprits = contributions[best] - contributions[second], _culprits(scorer, measured)
+    weighed = _weighed(scorer, values, scorer.predict(values).best)
+    contributions, second, pushes = (each[..., 0] for each in weighed)
+    culprits = _culprits(scorer, measured)
     features = [
         {"name": feature.name, "type": term.type, "value": shown[row]}
         | {"missing": bool(missing[row]), "outlier": bool(culprits[row])}
@@ -42,7 +40,7 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
         features[row][kind] = by_class(share)
     ranked = np.argsort(-pushes, kind="stable")
     return {
-        "runner_up": model.classes[second],
+        "runner_up": model.classes[int(second)],
         "supporting": [model.inputs[row].name for row in ranked if pushes[row] > 0],
         "opposing": [model.inputs[row].name for row in ranked[::-1] if pushes[row] < 0],
         "prior": by_class(model.class_prior),
@@ -50,6 +48,29 @@ def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
         "scores": by_class(scorer.baseline[:, 0] + contributions.sum(axis=1)),
         "features": features,
     }
+
+
+@np.errstate(all="ignore")
+def reasons(scorer: Scorer, values: Floats, best: Integers, most: int) -> Integers:
+    """Return (most, rows): each row's measured `supporting` inputs, strongest first, then -1."""
+    found = np.full((most, len(best)), -1)
+    step = max(1, MAX_CONTRIBUTIONS // (len(scorer.model.classes) * len(values)))
+    for start in range(0, len(best), step):
+        part = np.s_[..., start : start + step]
+        _, _, pushes = _weighed(scorer, values[part], best[part])
+        pushes[np.isnan(scorer.inputs.measured(values[part]))] = 0
+        ranked = np.argsort(-pushes, axis=0, kind="stable")[:most]
+        found[: len(ranked)][part] = np.where(np.take_along_axis(pushes, ranked, 0) > 0, ranked, -1)
+    return found
+
+
+def _weighed(scorer: Scorer, values: Floats, best: Integers) -> tuple[Floats, Integers, Floats]:
+    """Return the contributions, each row's runner-up, and the (inputs, rows) pushes past it."""
+    contributions, rows = scorer.contributions(values), np.arange(len(best))
+    scores = scorer.scores(values)[0] + np.log(scorer.decider.costs)
+    scores[best, rows] = -np.inf
+    second = scores.argmax(axis=0)
+    return contributions, second, (contributions[best, :, rows] - contributions[second, :, rows]).T
 
 
 def _extra_shares(scorer: Scorer, prepared: Floats) -> Iterator[tuple[str, int, Floats]]:

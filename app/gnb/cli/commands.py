@@ -131,6 +131,7 @@ def examples(**flags: Any) -> None:
         "FILE",
         "A .csv, .tsv, .jsonl or .parquet file.  [default: CSV on standard output]",
     ),
+    option("--reasons", "N", "Name the N features that speak most for each answer.", type=int),
     option("--raw", None, "Write for a program: commas, points, and no ' before a formula."),
     *READING,
 )
@@ -163,7 +164,8 @@ def evaluate(as_json: bool = False, **flags: Any) -> None:
     from gnb.cli.evaluations import say_result
     from gnb.sdk.evaluating import RequirementsNotMet
 
-    name = "standard input" if flags["table"] == "-" else Path(flags["table"]).absolute().name
+    path = Path(flags["table"])
+    name = "standard input" if flags["table"] == "-" else str(path) if path.is_dir() else path.name
     try:
         say_result(gnb.evaluate(**flags), name, as_json=as_json)
     except RequirementsNotMet as refusal:

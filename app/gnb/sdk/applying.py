@@ -25,11 +25,14 @@ def predict(
     table: Any,
     *,
     output: PathLike | BinaryIO | None = None,
+    reasons: int = 0,
     raw: bool = False,
     registry: PathLike | None = None,
     **options: Any,
 ) -> Any:
     """Return an Arrow table of the input's columns, `prediction`, probabilities and `outlier`.
+
+    `reasons` adds `reason_1` and so on: the features that speak most for each prediction.
 
     With `output`, write it batch by batch instead, and return the `model`, `version`, and the
     numbers of `rows` and `outliers`. `output` is a .csv, .tsv, .jsonl or .parquet path, or a
@@ -37,15 +40,15 @@ def predict(
     to read a file: `skip_rows`, `separator`, `quote`, `decimal`, `encoding`, `header`,
     `header_rows` and `sheet`.
     """
-    version = opened(reference, registry)
+    version, reasons = opened(reference, registry), keywords.reasons(reasons)
     if output is None:
-        return Model(version).with_predictions(table, **options)
+        return Model(version).with_predictions(table, reasons=reasons, **options)
     source, reading = (
         sources.observed(table, version.artifact.model.names),
         keywords.reading(options),
     )
     if isinstance(output, io.BufferedIOBase | io.RawIOBase):
-        return _write(version, source, reading, cast(BinaryIO, output), "csv", raw)
+        return _write(version, source, reading, cast(BinaryIO, output), "csv", raw, reasons)
     path = keywords.path("output", output)
     form = writing.format_of(path)
     if form == "parquet" and isinstance(source, Folder) and source.would_hold(path):
@@ -54,7 +57,7 @@ def predict(
             "Write it elsewhere."
         )
     with writing.whole_file(path) as out:
-        return _write(version, source, reading, out, form, raw)
+        return _write(version, source, reading, out, form, raw, reasons)
 
 
 def _write(
@@ -64,6 +67,7 @@ def _write(
     out: BinaryIO,
     form: str,
     raw: bool,
+    reasons: int,
 ) -> dict[str, Any]:
     model, progress = version.artifact.model, caller.current.get().progress
     rows: list[int] = []  # lists, since several threads count
@@ -78,7 +82,9 @@ def _write(
 
     with open_for_model(source, model, version.artifact.layouts, reading) as table:
         style = writing.Style(form, table, raw=raw)
-        answers = with_answers(table, model, counted, typed=style.typed, commas=style.allows_commas)
+        answers = with_answers(
+            table, model, counted, typed=style.typed, commas=style.allows_commas, reasons=reasons
+        )
         writing.write(out, style, answers)
     caller.note(*table.notes)
     counts = {"rows": sum(rows), "outliers": sum(outliers)}

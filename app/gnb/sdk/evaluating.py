@@ -109,11 +109,8 @@ def _alone(version: Version, table: Table, target: str | None) -> Measured:
 def _comparison(
     version: Version, other: Version, table: Table, target: str | None, needs_labels: bool
 ) -> Measured:
-    changes, usual = (
-        paired.Changes(table, version.scorer, other.scorer, progress),
-        version.artifact.target,
-    )
-    both = None
+    changes = paired.Changes(table, version.scorer, other.scorer, progress)
+    usual, both = version.artifact.target, None
     if needs_labels or (usual and table.position(usual) is not None):
         try:
             both = _paired(version, other, table, target, changes.add_rows)

@@ -74,6 +74,13 @@ def reading(options: Mapping[str, Any]) -> ReadOptions:
     return replace(given, separator=_separator(given.separator), encoding=_encoding(given.encoding))
 
 
+def reasons(value: object) -> int:
+    most: int = checked(
+        "reasons", 0 if value is None else value, Annotated[int, msgspec.Meta(ge=0, le=100)]
+    )
+    return most
+
+
 def path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise _wrong(name, value, "a path")

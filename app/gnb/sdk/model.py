@@ -95,13 +95,18 @@ class Model:
         return scoring.probabilities(self.stored.scorer, self._read(table, options))
 
     @wording_errors
-    def with_predictions(self, table: Any, **options: Any) -> "pa.Table":
-        """Return an Arrow table of the input's columns and those that `gnb predict` adds."""
+    def with_predictions(self, table: Any, *, reasons: int = 0, **options: Any) -> "pa.Table":
+        """Return an Arrow table of the input's columns and those that `gnb predict` adds.
+
+        `reasons` adds that many columns, which name the features that speak most for each answer.
+        """
         artifact, reading = self.stored.artifact, keywords.reading(options)
-        source = sources.observed(table, self.features)
+        source, reasons = sources.observed(table, self.features), keywords.reasons(reasons)
         with open_for_model(source, artifact.model, artifact.layouts, reading) as opened:
-            answers = with_answers(opened, artifact.model, self.stored.scorer.predict, typed=True)
-            whole = as_arrow(answers)
+            predict = self.stored.scorer.predict
+            whole = as_arrow(
+                with_answers(opened, artifact.model, predict, typed=True, reasons=reasons)
+            )
         note(*opened.notes)
         return whole
 

@@ -28,6 +28,7 @@ _KEYWORDS = {
             "require",
             "output",
             "reason",
+            "reasons",
             "reference",
             "registry",
         ],

@@ -18,7 +18,7 @@ from gnb.errors import BadTable, listing
 from gnb.tables import cells
 from gnb.tables.added import LOG_ID
 from gnb.tables.frames import batch_rows, index_names, plain_type
-from gnb.tables.limits import BATCH_BYTES, Allowance, check_width
+from gnb.tables.limits import BATCH_BYTES, Allowance
 from gnb.tables.options import ReadOptions
 from gnb.tables.parquet import PARQUET_MARK, parquet_batches, typed_table
 from gnb.tables.table import Table
@@ -71,7 +71,7 @@ class Folder:
             if getattr(cause, "errno", None):  # the system's failure, and not the file's content
                 raise
             raise BadTable(
-                f"{self.name}/{name} cannot be read ({str(cause).strip()}). Write it again, or "
+                f"{self.path / name} cannot be read ({str(cause).strip()}). Write it again, or "
                 "move it out of the folder."
             ) from cause
 
@@ -92,7 +92,11 @@ class Folder:
                 "Export it as plain Parquet."
             )
         if not self.parts:
-            found = f", only {listing(self.others, 5)}. Name one" if self.others else " yet"
+            found = (
+                f", only {listing(self.others, 5)}. Name the table's file"
+                if self.others
+                else " yet"
+            )
             raise BadTable(f"{where} has no Parquet files{found}.")
         logs = {
             part.path.rpartition("/")[0]
@@ -131,20 +135,20 @@ def open_folder(folder: Folder, options: ReadOptions) -> Table:
     # An empty part may have guessed its columns' types.
     parts = [part for part in folder.parts if part.rows] or folder.parts
     union, notes = _Union(parts), list[str]()
-    check_width(folder.name, len(union.schema))
     rows_read = Counter[str]()
 
     def of_parts() -> Iterator[pa.RecordBatch]:
         rows_read.clear()
         for part in parts:
-            opener = partial(pa.OSFile, str(folder.path / part.path))
-            source = f"{folder.name}/{part.path}"
+            file = str(folder.path / part.path)
             with suppress(FileNotFoundError), folder.reading(part.path):
-                for batch in parquet_batches(source, opener, Allowance(part.file_bytes)):
+                for batch in parquet_batches(
+                    file, partial(pa.OSFile, file), Allowance(part.file_bytes)
+                ):
                     rows_read[part.path] += len(batch)
                     yield union.widened(batch, part)
         if gone := sum(part.rows > 0 and part.path not in rows_read for part in parts):
-            notes.append(f"{gone:,} file(s) of {folder.name} were removed before they were read.")
+            notes.append(f"{gone:,} file(s) of {folder.path} were removed before they were read.")
 
     def place(row: int) -> str:
         for path, rows in list(rows_read.items()):  # a copy, since another thread reads on
@@ -158,7 +162,7 @@ def open_folder(folder: Folder, options: ReadOptions) -> Table:
     step = batch_rows(len(union.schema) or 1)
     allowance = Allowance(sum(part.file_bytes for part in parts))
     table = typed_table(
-        folder.name, union.schema, lambda: _joined(of_parts(), step), allowance, options, place
+        str(folder.path), union.schema, lambda: _joined(of_parts(), step), allowance, options, place
     )
     table.notes, table.absent_rows = notes, union.absent_rows
     table.index_columns = [at for at, name in enumerate(table.names) if name in union.index]

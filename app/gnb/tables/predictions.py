@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from gnb.bayes import explanation
 from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
-from gnb.bayes.scoring import Prediction
+from gnb.bayes.scoring import Prediction, Scorer
 from gnb.errors import listing
 from gnb.tables.added import EARLIER, answer_names, kept_apart
 from gnb.tables.observations import Observations
@@ -16,9 +17,11 @@ from gnb.tables.table import Batch, Table
 
 
 class Answers:
-    """Adds prediction, each probability_<class>, outlier and any unsure to the input's columns."""
+    """Adds prediction, each probability_<class>, outlier, and any unsure and reasons."""
 
-    def __init__(self, observations: Observations, *, typed: bool, commas: bool = False) -> None:
+    def __init__(
+        self, observations: Observations, *, typed: bool, commas: bool = False, reasons: int = 0
+    ) -> None:
         """`typed` is for an output format whose columns have types, and `commas` for one that
         can keep decimal commas.
         """
@@ -26,6 +29,8 @@ class Answers:
         table, classes = observations.table, observations.model.classes
         self._labels = pa.array(classes)
         added = answer_names(observations.model)
+        added += [f"reason_{number}" for number in range(1, reasons + 1)]
+        self._reasons, self._scorer = reasons, Scorer(observations.model) if reasons else None
         own = [name or (f"column_{at}" if typed else "") for at, name in enumerate(table.names, 1)]
         self._names = [*kept_apart(own, added), *added]
         self.renamed = [name for name, now in zip(own, self._names, strict=False) if name != now]
@@ -43,6 +48,10 @@ class Answers:
         labels = self._labels.take(prediction.best)
         columns += [labels, *prediction.probabilities, prediction.outliers]
         columns += [] if prediction.unsure is None else [prediction.unsure]
+        if self._scorer:
+            names = pa.array(model.names)
+            found = explanation.reasons(self._scorer, values, prediction.best, self._reasons)
+            columns += [names.take(pa.array(nth, mask=nth < 0)) for nth in found]
         return pa.record_batch(columns, names=self._names)
 
 
@@ -53,9 +62,10 @@ def with_answers(
     *,
     typed: bool,
     commas: bool = False,
+    reasons: int = 0,
 ) -> Iterator[pa.RecordBatch]:
     observations = Observations(table, model)
-    answers = Answers(observations, typed=typed, commas=commas)
+    answers = Answers(observations, typed=typed, commas=commas, reasons=reasons)
     if answers.renamed:
         names = listing(map(repr, answers.renamed), 5)
         table.notes.append(f"The table's own {names} now have {EARLIER!r} before their names.")

@@ -50,7 +50,7 @@ def test_a_log_with_labels_scores_as_the_joined_table(registry, traffic, tmp_pat
     counts = {"rows": 240, "matched": 200, "repeated_keys": 0, "unused_keys": 0}
     assert result.pop("labels") == {"matched_to": "gnb_id"} | counts
     assert result == registry.json("evaluate", "m@2", tmp_path / "joined.csv", *flags)
-    assert "200 of 240 rows found a label" in printed and "200 rows of log, for m@2:" in printed
+    assert "200 of 240 rows found a label" in printed and "/log, for m@2:" in printed
 
 
 def test_a_comparison_scores_each_row_once_with_each_version(registry, traffic, monkeypatch):
