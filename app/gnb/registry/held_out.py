@@ -58,6 +58,13 @@ class HeldOut(NamedTuple):
                 probabilities[label, cell] = share
         return cls(probabilities, np.array(labels), np.array(rows))
 
+    @classmethod
+    def against_rest(cls, summary: Summary, positive: int) -> "HeldOut":
+        """Return it with that class as 1 and all others as 0, which is small for any model."""
+        labels, rows, shares = zip(*summary.held_out, strict=True)
+        own = np.array([dict(pairs).get(positive, 0.0) for pairs in shares])
+        return cls(np.array([1 - own, own]), np.equal(labels, positive).astype(int), np.array(rows))
+
     def operating_points(self, positive: int) -> OperatingPoints:
         bins = np.searchsorted(THRESHOLDS, self.probabilities[positive], side="right")
         is_positive = self.labels == positive

@@ -179,8 +179,8 @@ def test_opposite_skews_do_not_cancel(registry):
 
 
 def test_small_classes_are_not_faulted_by_chance(registry):
-    labels = np.arange(660) % 30
-    values = np.random.default_rng(0).normal(labels[:, None], size=(660, 20))
+    labels = np.arange(2400) % 30
+    values = np.random.default_rng(0).normal(labels[:, None], size=(2400, 60))
 
     trained = registry.train("m", *table_of(values, labels), "--method", "plain")
 

@@ -114,8 +114,8 @@ def test_update_that_adds_a_third_class_keeps_the_curves_of_the_two(registry, tm
     registry.train("rare", header, rows)
     registry.run("update", "rare", write_csv(tmp_path / "more.csv", header, [[9, "new"]] * 3))
     report = Report(registry, "rare@2")
-    assert len(report.named("ROC curve")) == 2
-    assert "Choosing a threshold" not in report.text
+    assert len(report.named("ROC curve, in version 1")) == 2
+    assert "Threshold for" not in report.text
 
 
 @pytest.mark.parametrize("name", ["mail", "imported"])

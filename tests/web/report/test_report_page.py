@@ -36,7 +36,8 @@ def test_file_stands_alone_keeps_names_as_text_and_fits_a_phone(page, zoo, tmp_p
 
 def test_a_class_has_one_colour_on_both_pages(page, proxied):
     drawn(page, f"{proxied}/model/birds/report")
-    colours = [swatch.evaluate(COLOUR) for swatch in page.locator(".legend .swatch").all()]
+    swatches = page.locator("ul.legend").first.locator(".swatch")
+    colours = [swatch.evaluate(COLOUR) for swatch in swatches.all()]
     boxes = page.get_by_label("Box plots: beak").locator("path.box").all()
     assert [box.evaluate("box => box.style.stroke") for box in boxes] == colours
     page.goto(f"{proxied}/#birds")

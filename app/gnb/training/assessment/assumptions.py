@@ -16,7 +16,7 @@ from gnb.training.data.rows import Rows
 MIN_ROWS = 20
 KEPT_PAIRS = 20
 MIN_CORRELATION = 0.3
-SHAPE_ERRORS = 4  # standard errors; these estimates have long tails
+SHAPE_ERRORS = 5  # standard errors; twice that for a kurtosis over 0, which one far row can make
 
 
 def residuals(model: Model, rows: Rows) -> Rows:
@@ -36,7 +36,8 @@ def shape(values: Floats, labels: Integers) -> tuple[float, float]:
         return 0.0, 0.0
     common, _ = _shapes(values, np.zeros_like(labels))
     own, rows = _shapes(values, labels)
-    least = np.abs(own) - SHAPE_ERRORS * np.sqrt(np.array([[6], [24]]) / rows)
+    errors = np.sqrt([6 / rows, 24 / rows]) * [np.ones_like(rows), 1 + (own[1] > 0)]
+    least = np.abs(own) - SHAPE_ERRORS * errors
     strongest = np.hstack([np.abs(common), least]).argmax(axis=1)
     skewness, kurtosis = np.hstack([common, own])[[0, 1], strongest].tolist()
     return round(skewness, 2), round(kurtosis, 2)

@@ -8,10 +8,11 @@ from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.terms.joint import Joint
 from gnb.bayes.words import class_keys
+from gnb.registry import lineage
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.ranking import ranked
-from gnb.web.report.figures import GREY
+from gnb.web.report.figures import GREY, Axis, axis
 
 
 class DrawnClass(NamedTuple):
@@ -29,6 +30,9 @@ class Subject:
         self.ranked = ranked(self.model, self.summary)
         self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
+        self.since = lineage.studied_on(version)
+        # Ends the title of whatever an update did not bring up to date.
+        self.as_of = f", in version {self.since}" if self.since else ""
 
     @property
     def costs(self) -> Floats:
@@ -46,6 +50,18 @@ class Subject:
         if rule and rule.threshold:
             return rule.threshold
         return float(costs[1 - self.model.positive(rule), 0] / costs.sum())
+
+    def called(self, name: str) -> str:
+        """Return a class's name for a sentence, where a bare 1 or yes would say nothing."""
+        target = self.version.artifact.target
+        return f"{target} = “{name}”" if target else f"“{name}”"
+
+    def value_axis(self, feature: Input, label: str, span: tuple[float, float]) -> Axis:
+        """Whole numbers, such as years, get no ticks between them."""
+        known = self.known.get(feature.name)
+        is_whole = known is not None and all(edge % 1 == 0.5 for edge in known.edges)
+        ticks = {"dtick": 1} if is_whole and span[1] - span[0] <= 6 else {}
+        return axis(label, range=span, **ticks)
 
     def colour(self, name: str) -> str:
         """Metrics may name a class that the model does not have."""

@@ -9,11 +9,13 @@ from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Counts
+from gnb.errors import listing
 from gnb.registry.records import FeatureSummary
 from gnb.web.bells import Bell
 from gnb.web.report.context import DrawnClass, Subject, title
 from gnb.web.report.figures import (
     GREY,
+    Axis,
     Figure,
     Trace,
     axis,
@@ -22,17 +24,20 @@ from gnb.web.report.figures import (
     figure,
     line,
     named_axis,
-    plain,
+    named_bars,
+    whole,
 )
+from gnb.web.report.labels import hover, labels
 
 MAX_CATEGORIES = 12
 MIN_HISTOGRAM_ROWS = 10  # with fewer, each row is a tower of its own
+MAX_TAIL_SHARE, MAX_TAIL_ROWS = 0.1, 10  # of a class, that its bars leave out without a word
 WHISKER_LEVEL = 0.05
 
 
 def bell_curves(subject: Subject, bell: Bell) -> Figure:
-    known = subject.known.get(bell.input.name)
-    values = _values(subject, bell, known)
+    known, span = subject.known.get(bell.input.name), _span(subject, bell)
+    values = _values(subject, bell, *span)
     densities = bell.densities(values)
     traces = [*_histograms(subject, known), _mixture(known, values, densities)] if known else []
     top = densities[[each.at for each in subject.drawn]].max()
@@ -41,9 +46,27 @@ def bell_curves(subject: Subject, bell: Bell) -> Figure:
     for each in subject.drawn:
         curve = line(values, densities[each.at].astype(np.float32), each.colour, 2.5)
         filled = {} if known else {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.15)}
-        traces.append(curve | filled | {"name": plain(each.name), "hoverinfo": "x+y+name"})
-    x = axis(plain(title(bell.input)), range=[values[0], values[-1]], showgrid=False)
-    return figure(traces, x, axis("density", range=[0, 1.06 * top]))
+        traces.append(curve | filled | {"name": hover(each.name), "hoverinfo": "x+y+name"})
+    x, y = _value_axis(subject, bell, span), axis("density", range=[0, 1.06 * top])
+    footnotes = _left_out(subject, known, span[1]) if known else []
+    return figure(traces, x | {"showgrid": False}, y, footnotes=footnotes)
+
+
+def _value_axis(subject: Subject, bell: Bell, span: tuple[float, float]) -> Axis:
+    """The card's heading has the name, so a long one need not be repeated."""
+    [label], is_cut, _ = labels([title(bell.input)], columns=32, most_lines=1)
+    return subject.value_axis(bell.input, "value" if is_cut else label, span)
+
+
+def _span(subject: Subject, bell: Bell) -> tuple[float, float]:
+    """An update's rows may lie far from the edges, where only the curves can show them."""
+    known, curves = subject.known.get(bell.input.name), bell.span(e.at for e in subject.drawn)
+    if known is None:
+        return curves
+    low, high = _bulk(known)
+    if subject.since and _left_out(subject, known, high):
+        return min(low, curves[0]), max(high, curves[1])
+    return low, high
 
 
 def _bulk(known: FeatureSummary) -> tuple[float, float]:
@@ -55,21 +78,35 @@ def _bulk(known: FeatureSummary) -> tuple[float, float]:
     return low - (high - low) / 10, high + (high - low) / 10
 
 
-def _values(subject: Subject, bell: Bell, known: FeatureSummary | None) -> Floats:
-    classes = [each.at for each in subject.drawn]
-    low, high = _bulk(known) if known else bell.span(classes)
-    own = (bell.landmarks(at) for at in classes)
+def _left_out(subject: Subject, known: FeatureSummary, high: float) -> list[str]:
+    """Say so if the bars miss more than a class's farthest few values."""
+    counts = np.array(known.counts)[:, :-1]
+    rows = counts.sum(axis=1)
+    beyond = rows - counts[:, 1:-1][:, np.less(known.edges[:-1], high)].sum(axis=1)
+    # Training leaves its own farthest rows out on purpose, which is much of a small table.
+    allowed = np.maximum(MAX_TAIL_SHARE * rows, 0 if subject.since else MAX_TAIL_ROWS)
+    shares = [
+        f"{beyond[at] / rows[at]:.0%} of “{name}”"
+        for at, name, _ in subject.drawn
+        if beyond[at] > allowed[at]
+    ]
+    return [f"The bars leave out rows that lie beyond them: {listing(shares)}."] if shares else []
+
+
+def _values(subject: Subject, bell: Bell, low: float, high: float) -> Floats:
+    own = (bell.landmarks(each.at) for each in subject.drawn)
     narrow = [each for each in own if each.size and np.ptp(each) < (high - low) / 4]
     values = np.unique(np.concatenate([np.linspace(low, high, 100), *narrow]))
     return values[(low <= values) & (values <= high)]
 
 
 def _histograms(subject: Subject, known: FeatureSummary) -> Iterator[Trace]:
+    opacity = min(0.22, 0.9 / len(subject.drawn))  # many would add up to mud
     yield line(*_steps(known.edges, np.sum(known.counts, axis=0).tolist()), faint(GREY, 0.6), 1)
     for each in subject.drawn:
         if sum(known.counts[each.at][:-1]) >= MIN_HISTOGRAM_ROWS:
             outline = line(*_steps(known.edges, known.counts[each.at]), each.colour, width=0)
-            yield outline | {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.22)}
+            yield outline | {"fill": "tozeroy", "fillcolor": faint(each.colour, opacity)}
 
 
 def _steps(edges: list[float], counts: list[int]) -> tuple[Floats, Floats]:
@@ -95,8 +132,14 @@ def box_plot(subject: Subject, bell: Bell) -> Figure | None:
     quantiles = {each: _quantiles(subject, bell, each) for each in subject.drawn}
     boxed = [each for each, points in quantiles.items() if 0.25 in points]
     traces = [_box(place, each, quantiles[each]) for place, each in enumerate(boxed)]
-    names = named_axis([each.name for each in boxed])
-    return figure(traces, axis(plain(title(bell.input))), names) if boxed else None
+    if not boxed:
+        return None
+    ends = [end for trace in traces for end in trace["lowerfence"] + trace["upperfence"]]
+    margin = (max(ends) - min(ends)) / 12 or 1
+    x = _value_axis(subject, bell, (min(ends) - margin, max(ends) + margin))
+    # Long names would leave no room for the boxes, and the card's key has them in this order.
+    names, are_cut, _ = labels([each.name for each in boxed], columns=16, most_lines=1)
+    return figure(traces, x, named_axis(names) | {"showticklabels": not are_cut})
 
 
 def _box(place: int, of: DrawnClass, points: dict[float, float]) -> Trace:
@@ -104,7 +147,7 @@ def _box(place: int, of: DrawnClass, points: dict[float, float]) -> Trace:
     return {
         "type": "box",
         "orientation": "h",
-        "name": plain(of.name),
+        "name": hover(of.name),
         "y": [place],
         "width": 0.55,
         "lowerfence": inner[:1],
@@ -136,24 +179,31 @@ def quantile_plot(subject: Subject, bell: Bell) -> Figure | None:
 
 
 def category_shares(subject: Subject, categories: tuple[str, ...], term: Categorical) -> Figure:
-    shares = np.array(term.frequencies)
-    shown = np.sort(np.argsort(-np.dot(subject.model.class_prior, shares))[:MAX_CATEGORIES])
+    """Draw what was counted. The model's frequencies are smoothed, so none of them is 0."""
+    counts = np.array([term.counts[each.at] for each in subject.drawn])
+    shown = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:MAX_CATEGORIES])
     names = [categories[at] for at in shown]
-    return _shares(subject, names, shares[:, shown], "share of the class's rows")
+    return _shares(subject, names, counts, shown.tolist(), "share of the class's rows")
 
 
 def count_shares(subject: Subject, term: Counts, features: list[Feature]) -> Figure:
-    shares = np.array([term.frequencies[feature.place] for feature in features]).T
-    names = [feature.name for feature in features]
-    return _shares(subject, names, shares, "share of all that the class counts")
+    counts = np.array([[totals[each.at] for totals in term.totals] for each in subject.drawn])
+    names, shown = [each.name for each in features], [each.place for each in features]
+    return _shares(subject, names, counts, shown, "share of the class's counts")
 
 
-def _shares(subject: Subject, names: list[str], shares: Floats, meaning: str) -> Figure:
+def _shares(
+    subject: Subject, names: list[str], counts: Floats, shown: list[int], meaning: str
+) -> Figure:
     bars = (
-        {"type": "bar", "orientation": "h", "name": plain(each.name), "hoverinfo": "x+name"}
-        | {"x": shares[each.at].tolist(), "marker": {"color": each.colour}}
-        for each in subject.drawn
+        {
+            "name": hover(each.name),
+            "x": (own[shown] / (own.sum() or 1)).tolist(),
+            "marker": {"color": each.colour},
+            "hovertext": [f"{whole(count)} of {whole(own.sum())}" for count in own[shown]],
+            "hoverinfo": "x+text+name",
+        }
+        for each, own in zip(subject.drawn, counts, strict=True)
     )
-    height = 70 + len(names) * (14 + 8 * len(subject.drawn))
-    x = axis(meaning, tickformat=".2~%")
-    return figure(bars, x, named_axis(names), height=min(max(height, 170), 640))
+    row_height = min(14 + 8 * len(subject.drawn), 570 // len(names))
+    return named_bars(bars, axis(meaning, tickformat=".2~%"), names, row_height)

@@ -6,10 +6,17 @@ from threading import Lock
 import jinja2
 import orjson
 
-from gnb.registry import feature_findings, findings
+from gnb.registry import feature_findings, findings, lineage
 from gnb.registry.store import Version
 from gnb.web import assets
-from gnb.web.report import figures, pair_charts, quality_charts, sections, threshold_charts
+from gnb.web.report import (
+    figures,
+    mistakes,
+    pair_charts,
+    quality_charts,
+    sections,
+    threshold_charts,
+)
 from gnb.web.report.context import Subject
 
 _templates = jinja2.Environment(
@@ -26,6 +33,8 @@ _templates.globals |= {
         feature_findings,
         figures,
         findings,
+        lineage,
+        mistakes,
         pair_charts,
         quality_charts,
         sections,

@@ -13,12 +13,14 @@ from gnb.bayes.terms.joint import Joint
 from gnb.registry.records import Pair
 from gnb.web.bells import Bell
 from gnb.web.report.context import DrawnClass, Subject, title
-from gnb.web.report.figures import Figure, Trace, axis, dots, faint, figure, line, plain
+from gnb.web.report.figures import Figure, Trace, dots, faint, figure, line
+from gnb.web.report.labels import hover, labels
 
 PAIRED_FEATURES = 4
 GRID_SIDE = 48
 # The radii, in deviations, within which a two-dimensional normal has half and 90% of its mass.
 HALF, MOST = 1.177, 2.146
+OTHERS = DrawnClass(-1, "other classes", "#c9ced8")
 
 
 class Plane(NamedTuple):
@@ -41,11 +43,13 @@ def planes(subject: Subject) -> list[Plane]:
             Plane(numbers[p.x], numbers[p.y], _span(p, 0), _span(p, 1), p)
             for p in subject.summary.pairs
         ]
+    pairs = combinations(list(numbers.values())[:PAIRED_FEATURES], 2)
+    return [_across_curves(subject, x, y) for x, y in pairs]
+
+
+def _across_curves(subject: Subject, x: Bell, y: Bell) -> Plane:
     classes = [each.at for each in subject.drawn]
-    return [
-        Plane(x, y, x.span(classes), y.span(classes), None)
-        for x, y in combinations(list(numbers.values())[:PAIRED_FEATURES], 2)
-    ]
+    return Plane(x, y, x.span(classes), y.span(classes), None)
 
 
 def _span(pair: Pair, along: int) -> tuple[float, float]:
@@ -60,9 +64,11 @@ def _span(pair: Pair, along: int) -> tuple[float, float]:
     return float(low - width / 25), float(high + width / 25)
 
 
-def _on(plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
-    x = axis(plain(title(plane.x.input)), range=plane.x_span, showgrid=grid)
-    return figure(traces, x, axis(plain(title(plane.y.input)), range=plane.y_span, showgrid=grid))
+def _on(subject: Subject, plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
+    names, footnotes, _ = labels([title(plane.x.input), title(plane.y.input)], 36, most_lines=2)
+    x = subject.value_axis(plane.x.input, names[0], plane.x_span) | {"showgrid": grid}
+    y = subject.value_axis(plane.y.input, names[1], plane.y_span) | {"showgrid": grid}
+    return figure(traces, x, y, footnotes=footnotes)
 
 
 def radii(subject: Subject) -> tuple[float, ...]:
@@ -77,7 +83,7 @@ def pair_plot(subject: Subject, plane: Plane) -> Figure | None:
             traces.append(ring | {"fill": "toself", "fillcolor": faint(each.colour, 0.1)})
     if plane.pair and plane.pair.cells:
         traces += [_cells(plane.pair, each) for each in subject.drawn]
-    return _on(plane, traces, grid=True) if traces else None
+    return _on(subject, plane, traces, grid=True) if traces else None
 
 
 def _ellipses(plane: Plane, of: DrawnClass, sizes: tuple[float, ...]) -> Iterator[Trace]:
@@ -103,20 +109,31 @@ def _middles(edges: list[float]) -> Floats:
     return middles
 
 
+def has_ellipses(subject: Subject) -> bool:
+    """Say whether the regions do. Those of many classes would hide them."""
+    return bool(subject.summary) and not subject.since and MOST in radii(subject)
+
+
 def decision_regions(subject: Subject, plane: Plane) -> Figure:
+    if subject.since:  # the pair's bins and ellipses know nothing of the new rows
+        plane = _across_curves(subject, plane.x, plane.y)
     x, y = np.linspace(*plane.x_span, GRID_SIDE), np.linspace(*plane.y_span, GRID_SIDE)
     scores = _scores(subject, plane, np.reshape(np.meshgrid(x, y), (2, -1)))
     scores += np.log(subject.costs)
-    second, best = np.sort(scores, axis=0)[-2:]
+    others = np.delete(scores, [each.at for each in subject.drawn], axis=0)
+    rivals = {each: scores[each.at] for each in subject.drawn}
+    if others.size:
+        rivals[OTHERS] = others.max(axis=0)
+    second, best = np.sort([*rivals.values()], axis=0)[-2:]
     traces = []
-    for each in subject.drawn:
-        lead = scores[each.at] - np.where(scores[each.at] == best, second, best)
+    for each, own in rivals.items():
+        lead = own - np.where(own == best, second, best)
         if lead.max() > 0:
             traces.append(_region(x, y, lead.reshape(len(y), len(x)), each))
-    for each in subject.drawn:
-        for ring in _ellipses(plane, each, radii(subject)[:1]):
+    for each in subject.drawn if has_ellipses(subject) else []:
+        for ring in _ellipses(plane, each, (MOST,)):
             traces.append(ring | {"line": ring["line"] | {"dash": "dot", "width": 1.5}})
-    return _on(plane, traces, grid=False)
+    return _on(subject, plane, traces, grid=False)
 
 
 def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
@@ -126,7 +143,7 @@ def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
     row = np.full((len(model.inputs), 1), np.nan)
     row[shown] = [[plane.x.input.example], [plane.y.input.example]]
     scorer = subject.version.scorer
-    scores = scorer.baseline + np.zeros(grid.shape[1])
+    scores, fixed = np.zeros((len(model.classes), grid.shape[1])), scorer.baseline
     for term, constant in zip(model.terms, scorer.term_scores(row), strict=True):
         if term in bells:
             rows, term = list(term.inputs), replace(term, inputs=(0,))
@@ -134,21 +151,21 @@ def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
             rows = [at for at in term.inputs if at in shown or model.inputs[at].fill is not None]
             term = term.marginal(rows)
         else:
-            scores += constant  # not 0 where gaps are filled in, or are evidence
+            fixed = fixed + constant  # not 0 where gaps are filled in, or are evidence
             continue
         inputs = tuple(replace(model.inputs[at], missing_values=()) for at in rows)
         values = [grid[shown.index(at)] if at in shown else grid[0] * np.nan for at in rows]
         scores += Scorer(replace(model, inputs=inputs, terms=(term,))).term_scores(
             np.array(values)
         )[0]
-    return scores
+    return scores + fixed
 
 
 def _region(x: Floats, y: Floats, lead: Floats, of: DrawnClass) -> Trace:
     """A contour of the class's lead over all others gives a smooth border from a coarse grid."""
     return {
         "type": "contour",
-        "name": plain(of.name),
+        "name": hover(of.name),
         "x": x,
         "y": y,
         "z": lead.clip(-1e6, 1e6).round(3),

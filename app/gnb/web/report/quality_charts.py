@@ -6,22 +6,24 @@ from gnb.bayes.model import Feature
 from gnb.registry.records import Metrics, Scores
 from gnb.web.ranking import separation
 from gnb.web.report.context import Subject
-from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_axis
+from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_bars
 
 MAX_BARS = 20
 
 
 def calibration(metrics: Metrics) -> Figure:
-    curves = [_calibration("this model", metrics.held_out, INK)]
+    ours = f"version {metrics.inherited_from}" if metrics.inherited_from else "this model"
+    curves = [_calibration(ours, metrics.held_out, INK)]
     if metrics.stock and not np.isclose(metrics.stock.log_loss, metrics.held_out.log_loss):
         curves.insert(0, _calibration("stock GaussianNB", metrics.stock, "#b4bac6"))
     low = min(0.48, *(curve["x"][0] - 0.04 for curve in curves))
     return figure(
-        [line([0, 1], [0, 1], GREY, 1, "dash") | {"name": "perfect"}, *curves],
-        axis("probability given to the likeliest class", range=[low, 1.03], tickformat=".0%"),
+        [line([0, 1], [0, 1], GREY, 1, "dash") | {"showlegend": False}, *curves],
+        axis("probability of the likeliest class", range=[low, 1.03], tickformat=".0%"),
         axis("share that was right", range=[-0.05, 1.08], tickformat=".0%"),
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        footnotes=["On the dashed line, probabilities come true as often as they say."],
     )
 
 
@@ -53,23 +55,20 @@ def importance(subject: Subject) -> Figure:
         meaning = "rise in log loss without it"
     else:
         sizes = [separation(feature, subject.model.class_prior) for feature in shown]
-        meaning = "spread of the means, in deviations"
+        meaning = "spread of the means"
     return _bars(shown, sizes, meaning)
 
 
 def alone(subject: Subject) -> Figure:
     shown, guess = subject.ranked[:MAX_BARS], max(subject.model.class_prior)
-    gains = [100 * (subject.known[feature.name].solo_accuracy - guess) for feature in shown]
-    return _bars(shown, gains, "points of accuracy over guessing")
+    shares = [subject.known[feature.name].solo_accuracy for feature in shown]
+    if subject.since:  # what guessing got then is not known
+        return _bars(shown, [100 * share for share in shares], "percent right")
+    return _bars(shown, [100 * (share - guess) for share in shares], "points over guessing")
 
 
 def _bars(features: list[Feature], sizes: list[float], meaning: str) -> Figure:
     colours = ["#46536b" if size > 0 else "#b4bac6" for size in sizes]
-    bars = {"type": "bar", "orientation": "h", "x": sizes, "marker": {"color": colours}}
-    return figure(
-        [bars | {"hoverinfo": "x"}],
-        axis(meaning, zeroline=True, zerolinecolor=GREY),
-        named_axis([feature.name for feature in features]),
-        height=max(130, 70 + 24 * len(features)),
-        bargap=0.35,
-    )
+    bars = {"x": sizes, "marker": {"color": colours}, "hoverinfo": "x"}
+    x = axis(meaning, zeroline=True, zerolinecolor=GREY)
+    return named_bars([bars], x, [feature.name for feature in features], row_height=24)

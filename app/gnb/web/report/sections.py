@@ -3,21 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from gnb.bayes.decision import Rule
 from gnb.bayes.model import Feature
 from gnb.bayes.terms.categorical import Categorical
 from gnb.bayes.terms.counts import Counts
+from gnb.bayes.terms.missingness import Missingness
 from gnb.errors import listing
-from gnb.registry.records import Metrics
+from gnb.registry import lineage
 from gnb.web.bells import Bell
 from gnb.web.report import feature_charts, pair_charts
 from gnb.web.report.context import Subject
 from gnb.web.report.figures import Figure
 
 MAX_FEATURES = 12
-MAX_CLASSES = 30
 
 
 class Card(NamedTuple):
@@ -41,7 +39,7 @@ def features(subject: Subject) -> FeatureSection:
     shares = (
         feature_charts.count_shares(subject, group, counts) if isinstance(group, Counts) else None
     )
-    has_histograms = any("Box plots" in card.charts for card in cards)
+    has_histograms = bool(subject.summary) and any(Bell.of(each) for each in single)
     return FeatureSection(cards, shares, len(single) + len(counts), has_histograms)
 
 
@@ -54,7 +52,8 @@ def _charts(subject: Subject, feature: Feature) -> dict[str, Figure | None]:
     if bell := Bell.of(feature):
         charts["Bell curves"] = feature_charts.bell_curves(subject, bell)
         if subject.summary:
-            charts["Box plots"] = feature_charts.box_plot(subject, bell)
+            charts[f"Box plots{subject.as_of}"] = feature_charts.box_plot(subject, bell)
+        if subject.summary and not subject.since:  # old quantiles do not go with a new mean
             charts["Normal Q-Q plot"] = feature_charts.quantile_plot(subject, bell)
     return charts
 
@@ -62,29 +61,35 @@ def _charts(subject: Subject, feature: Feature) -> dict[str, Figure | None]:
 def _badges(subject: Subject, feature: Feature) -> Iterator[str]:
     if transform := feature.input.transform:
         yield f"Yeo-Johnson, power {transform.power:.2g}"
-    if feature.term.weight != 1:
-        yield f"weight {feature.term.weight:.2g}"
+    if (weight := f"{feature.term.weight:.2g}") != "1":
+        yield f"weight {weight}"
     yield from subject.model.remarks(feature.name)
     if known := subject.known.get(feature.name):
-        yield f"{known.solo_accuracy:.0%} right alone"
+        yield f"{known.solo_accuracy:.0%} right alone{subject.as_of}"
         if missing := sum(counts[-1] for counts in known.counts):
             yield f"{missing / sum(map(sum, known.counts)):.1%} not measured"
 
 
-def largest_classes(metrics: Metrics) -> dict[int, str]:
-    """Return the names that the confusion matrix has room for, by position."""
-    totals = np.sum(metrics.held_out.confusion, axis=1)
-    shown = np.argsort(-totals, kind="stable")[:MAX_CLASSES].tolist()
-    return {at: metrics.classes[at] for at in sorted(shown)}
+def unused(subject: Subject) -> str:
+    used = subject.model.weighted_names
+    names = [name for name in subject.model.names if name not in used]
+    return listing(names, 10) if names else ""
+
+
+def telling_gaps(subject: Subject) -> str:
+    terms = (term for term in subject.model.terms if isinstance(term, Missingness) and term.weight)
+    names = [subject.model.inputs[term.inputs[0]].name for term in terms]
+    return listing(names, 10) if names else ""
 
 
 def rule_in_words(subject: Subject) -> Iterator[str]:
     rule = subject.model.rule or Rule()
-    positive = f"“{subject.names[subject.model.positive(rule)]}”"
+    positive = subject.names[subject.model.positive(rule)]
     if rule.threshold:
-        yield f"It predicts {positive} from a probability of {rule.threshold:.8g} up."
+        least = f"a probability of {rule.threshold:.8g}"
+        yield f"It predicts {subject.called(positive)} from {least} up."
         targets = {"recall": rule.min_recall, "precision": rule.min_precision}
-        if met := [f"a {name} of at least {least:g}" for name, least in targets.items() if least]:
+        if met := [f"a {name} of at least {goal:g}" for name, goal in targets.items() if goal]:
             yield f"That threshold was chosen for {' and '.join(met)}."
     elif rule.cost:
         costs = listing(f"“{name}” costs {cost:g}" for name, cost in rule.cost.items())
@@ -92,7 +97,7 @@ def rule_in_words(subject: Subject) -> Iterator[str]:
         yield "It predicts the class with the greatest probability times the cost of missing it."
         yield f"Missing {costs}{others}."
         if len(subject.names) == 2:
-            yield f"That is a threshold of {subject.threshold:.3g} for {positive}."
+            yield f"That is a threshold of {subject.threshold:.3g} for “{positive}”."
     else:
         yield "It predicts the likeliest class."
     if rule.unsure_below:
@@ -108,7 +113,7 @@ def provenance(subject: Subject) -> dict[str, object]:
     made, sizes = artifact.provenance, zip(subject.names, model.class_count, strict=True)
     return {
         "Made": made.created.replace("T", " ").replace("+00:00", " UTC"),
-        "Source": made.source,
+        "Lineage": " ".join(lineage.in_words(subject.version)),
         "Target": artifact.target,
         "Rows by class": listing(f"{name} ({rows:,.0f})" for name, rows in sizes),
         "Left out": model.ignored and listing(f"{n} ({why})" for n, why in model.ignored.items()),

@@ -1,11 +1,13 @@
 """ROC and precision-recall curves, and the thresholds that a reader can try on them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gnb.bayes.arrays import Floats
 from gnb.registry.held_out import HeldOut, OperatingPoints
+from gnb.registry.records import HeldOutCell
 from gnb.web.report.context import DrawnClass, Subject
 from gnb.web.report.figures import (
     GREY,
@@ -17,9 +19,11 @@ from gnb.web.report.figures import (
     figure,
     line,
     percent,
-    plain,
     whole,
 )
+from gnb.web.report.labels import hover
+
+UNSURE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 class Slider(NamedTuple):
@@ -36,10 +40,10 @@ class ThresholdSection(NamedTuple):
 
 def section(subject: Subject) -> ThresholdSection | None:
     """Return None for a version that keeps no held-out probabilities of two classes or more."""
-    held_out, metrics = HeldOut.of(subject.summary, len(subject.names)), subject.metrics
-    if held_out is None or metrics is None:
+    summary, metrics = subject.summary, subject.metrics
+    if not (summary and summary.held_out and metrics):
         return None
-    every = {each: held_out.operating_points(each.at) for each in subject.drawn}
+    every = {c: HeldOut.against_rest(summary, c.at).operating_points(1) for c in subject.drawn}
     curves = {each: own for each, own in every.items() if own.positives and own.negatives}
     if not curves:
         return None
@@ -50,6 +54,28 @@ def section(subject: Subject) -> ThresholdSection | None:
     points = _scaled(curves[positive], sum(stored[at]), sum(stored[1 - at]))
     points, start = _positions(points, subject.threshold, stored[at][at], stored[1 - at][at])
     return ThresholdSection(*_figures({positive: points}, start), Slider(at, start, _texts(points)))
+
+
+def unsure(
+    subject: Subject, cells: list[HeldOutCell]
+) -> Iterator[tuple[float, float, float | None]]:
+    """Yield levels of `--unsure-below`, the share each flags, and the accuracy on the rest."""
+    costs = np.broadcast_to(subject.costs, (len(subject.names), 1))[:, 0].tolist()
+    rows, tops, are_right = np.array(
+        [
+            (rows, pairs[0][1], max(pairs, key=lambda pair: pair[1] * costs[pair[0]])[0] == label)
+            if pairs
+            else (rows, 0, False)
+            for label, rows, pairs in cells
+        ]
+    ).T
+    for level in UNSURE_LEVELS:
+        kept = rows * (tops >= level)
+        yield (
+            level,
+            1 - kept.sum() / rows.sum(),
+            kept @ are_right / kept.sum() if kept.any() else None,
+        )
 
 
 def _scaled(points: OperatingPoints, positives: int, negatives: int) -> OperatingPoints:
@@ -128,7 +154,7 @@ def _curve(x: list[float], y: list[float], of: DrawnClass, shape: str = "linear"
     across, up = zip(*corners, strict=True)
     trace = line(across, up, of.colour)
     trace["line"]["shape"] = shape
-    return trace | {"name": plain(of.name), "hoverinfo": "x+y+name"}
+    return trace | {"name": hover(of.name), "hoverinfo": "x+y+name"}
 
 
 def _marker(x: Floats, y: Floats, at: int) -> Trace:

@@ -21,25 +21,43 @@ function moveMarker(chart, marker, [x, y]) {
   Plotly.restyle(chart, { x: [[x]], y: [[y]] }, marker);
 }
 
-// Draws the report's figures from the top down, pausing after each so that the page stays usable.
-(async () => {
+const charts = [...document.querySelectorAll("[data-figure]")];
+
+function draw(chart) {
+  const { data, layout: own } = JSON.parse(chart.dataset.figure);
+  const { height, footnotes, ...layout } = own;
   const common = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 11.5, color: "#5b6577" },
     margin: { l: 8, r: 8, t: 8, b: 8 },
+    hoverlabel: { namelength: -1 },
+    separators: ".", // none between thousands, which would spoil a year
     showlegend: false,
     dragmode: false,
   };
   const config = { displayModeBar: false, responsive: true, typesetMath: false };
-  const charts = [...document.querySelectorAll("[data-figure]")];
+  if (height) chart.style.height = `${height}px`;
+  const drawing = Plotly.newPlot(chart, data, { ...common, ...layout }, config);
+  const marker = data.findIndex((trace) => trace.meta);
+  if (marker >= 0) follow((at) => moveMarker(chart, marker, data[marker].meta[at]));
+  return drawing;
+}
+
+/** The browser does not wait for a resize before it prints, so every chart is fitted at once. */
+function fit(onPaper) {
+  document.documentElement.classList.toggle("paper", onPaper);
   for (const chart of charts) {
-    const {
-      data,
-      layout: { height, ...layout },
-    } = JSON.parse(chart.dataset.figure);
-    if (height) chart.style.height = `${height}px`;
-    await Plotly.newPlot(chart, data, { ...common, ...layout }, config);
-    const marker = data.findIndex((trace) => trace.meta);
-    if (marker >= 0) follow((at) => moveMarker(chart, marker, data[marker].meta[at]));
+    if (chart.data) Plotly.relayout(chart, { autosize: true });
+    else draw(chart);
+  }
+}
+
+addEventListener("beforeprint", () => fit(true));
+addEventListener("afterprint", () => fit(false));
+
+// From the top down, pausing after each so that the page stays usable.
+(async () => {
+  for (const chart of charts) {
+    if (!chart.data) await draw(chart);
     // Timers crawl in a background tab, where nobody is scrolling anyway.
     if (!document.hidden) await new Promise((resume) => setTimeout(resume));
   }
