@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ import numpy as np
 from gnb.bayes.scoring import Scorer
 from gnb.errors import Damaged
 from gnb.registry.migration import from_format_1
-from gnb.registry.records import FORMAT, Artifact, Summary
+from gnb.registry.records import FORMAT, Artifact, FeatureSummary, Summary
 
 MODEL, SUMMARY, JOBLIB = "model.json", "summary.json", "model.joblib"
 _ADVICE = "Restore it from a copy, or publish a new version."
@@ -40,10 +41,26 @@ def stamp(path: str | Path) -> Stamp | None:
 
 def checksum(content: Any) -> str:
     """Hash JSON content, whatever its spacing, line ends and key order, and 1.0 as 1."""
-    numbers_alike = json.loads(json.dumps(content), parse_int=float)
-    return (
-        "sha256:" + hashlib.sha256(json.dumps(numbers_alike, sort_keys=True).encode()).hexdigest()
-    )
+    digest = hashlib.sha256()
+    for piece in _canonical(content):
+        digest.update(piece.encode())
+    return "sha256:" + digest.hexdigest()
+
+
+def _canonical(content: Any, *, may_split: bool = True) -> Iterator[str]:
+    """Yield sorted JSON a record at a time: one call for a large file would stall every thread."""
+    if may_split and isinstance(content, dict) and set(map(type, content)) == {str}:
+        for at, key in enumerate(sorted(content)):
+            yield f"{', ' if at else '{'}{json.dumps(key)}: "
+            yield from _canonical(content[key])
+        yield "}"
+    elif may_split and isinstance(content, list | tuple) and set(map(type, content)) == {dict}:
+        for at, record in enumerate(content):
+            yield ", " if at else "["
+            yield from _canonical(record, may_split=False)
+        yield "]"
+    else:
+        yield json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
 
 
 def file_checksum(path: Path) -> str:
@@ -83,7 +100,8 @@ def pretty(content: object) -> bytes:
 def read_json(path: Path, shown: str, advice: str = _ADVICE) -> Any:
     """`shown` names the file in messages, which reach clients and so hold no full path."""
     try:
-        return json.loads(path.read_bytes())
+        # A call into Python at each object lets other threads run while a large file is parsed.
+        return json.loads(path.read_bytes(), object_hook=lambda record: record)
     except OSError as cause:
         raise Damaged(f"{shown} cannot be read ({cause.strerror}). {advice}") from cause
     except (ValueError, RecursionError) as cause:
@@ -150,6 +168,9 @@ def read_summary(folder: Path, artifact: Artifact) -> Summary | None:
     shown = _shown(folder / SUMMARY)
     content = read_json(folder / SUMMARY, shown)
     _check(artifact.files[SUMMARY], checksum(content), shown)
+    features = content.get("features", [])
+    for at, each in enumerate(features):  # one at a time, again for other threads
+        features[at] = convert(each, FeatureSummary, shown)
     return convert(content, Summary, shown)
 
 
