@@ -33,7 +33,9 @@ CORNERS = {
 
 def stalls(folder: Path) -> None:
     for name, (kind, width, classes, _) in CORNERS.items():
-        results.heading(f"A prediction's longest wait beside {width:,} {kind} by {classes:,} classes")
+        results.heading(
+            f"A prediction's longest wait beside {width:,} {kind} by {classes:,} classes"
+        )
         measure(folder, name, train(folder, name))
 
 
@@ -54,7 +56,9 @@ def train(folder: Path, name: str) -> Path:
     columns = [*values, np.char.add("class_", labels.astype(str))]
     pyarrow.parquet.write_table(pa.table(columns, [*names, "label"]), file)
     words = ["train", file, "--target", "label", "--name", name, "--registry", "trained", *flags]
-    subprocess.run([GNB, *words], cwd=folder, env=machine.ENVIRONMENT, check=True, capture_output=True)
+    subprocess.run(
+        [GNB, *words], cwd=folder, env=machine.ENVIRONMENT, check=True, capture_output=True
+    )
     return folder / "trained" / name / "1"
 
 
@@ -98,7 +102,10 @@ def _events(port: int, model: Path, version: Path) -> Iterator[tuple[str, Callab
     yield "Its first prediction", partial(predict, "large", [row])
     yield "Its first lenient one", partial(predict, "large", [example], strict=False)
     yield "A small body of outliers", partial(predict, "large", [far] * (small // 4))
-    yield "A small body of gaps", partial(predict, "large", [row[:1] + [None] * len(row[1:])] * (small // 5))
+    yield (
+        "A small body of gaps",
+        partial(predict, "large", [row[:1] + [None] * len(row[1:])] * (small // 5)),
+    )
     yield "250 outliers", partial(predict, "large", [far] * 250)
     yield "Promoting another version", partial(publish, 2, production=2, previous=1)
     yield "Its first prediction", partial(predict, "large", [row] * 200)

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Container
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,13 +15,17 @@ import numpy as np
 
 from gnb.bayes.scoring import Scorer
 from gnb.errors import Damaged
+from gnb.registry.large_json import LargeJson, Object
 from gnb.registry.migration import from_format_1
-from gnb.registry.records import FORMAT, Artifact, FeatureSummary, Summary
+from gnb.registry.records import FORMAT, Artifact, Summary
 
 MODEL, SUMMARY, JOBLIB = "model.json", "summary.json", "model.joblib"
 _ADVICE = "Restore it from a copy, or publish a new version."
+LARGE_BYTES = 4 << 20
 
 Decoded = TypeVar("Decoded")
+
+_large_turn = threading.Lock()
 
 
 class Stamp(NamedTuple):
@@ -39,28 +45,13 @@ def stamp(path: str | Path) -> Stamp | None:
     return Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
 
 
+def turn_to_read(stamp: Stamp | None) -> AbstractContextManager[object]:
+    """Reading a file takes several times its size in memory, so large ones take turns."""
+    return _large_turn if stamp and stamp.size > LARGE_BYTES else nullcontext()
+
+
 def checksum(content: Any) -> str:
-    """Hash JSON content, whatever its spacing, line ends and key order, and 1.0 as 1."""
-    digest = hashlib.sha256()
-    for piece in _canonical(content):
-        digest.update(piece.encode())
-    return "sha256:" + digest.hexdigest()
-
-
-def _canonical(content: Any, *, may_split: bool = True) -> Iterator[str]:
-    """Yield sorted JSON a record at a time: one call for a large file would stall every thread."""
-    if may_split and isinstance(content, dict) and set(map(type, content)) == {str}:
-        for at, key in enumerate(sorted(content)):
-            yield f"{', ' if at else '{'}{json.dumps(key)}: "
-            yield from _canonical(content[key])
-        yield "}"
-    elif may_split and isinstance(content, list | tuple) and set(map(type, content)) == {dict}:
-        for at, record in enumerate(content):
-            yield ", " if at else "["
-            yield from _canonical(record, may_split=False)
-        yield "]"
-    else:
-        yield json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
+    return LargeJson(json.dumps(content).encode()).checksum()
 
 
 def file_checksum(path: Path) -> str:
@@ -97,15 +88,24 @@ def pretty(content: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n"
 
 
-def read_json(path: Path, shown: str, advice: str = _ADVICE) -> Any:
+def read_json(
+    path: Path, shown: str, advice: str = _ADVICE, parse: Callable[[bytes], Any] = json.loads
+) -> Any:
     """`shown` names the file in messages, which reach clients and so hold no full path."""
     try:
-        # A call into Python at each object lets other threads run while a large file is parsed.
-        return json.loads(path.read_bytes(), object_hook=lambda record: record)
+        return parse(path.read_bytes())
     except OSError as cause:
         raise Damaged(f"{shown} cannot be read ({cause.strerror}). {advice}") from cause
     except (ValueError, RecursionError) as cause:
         raise Damaged(f"{shown} is not whole JSON ({cause}). {advice}") from cause
+
+
+def _with_checksum(
+    text: bytes, shrink: Callable[[Object], Object] | None = None
+) -> tuple[Any, str]:
+    document = LargeJson(text)
+    found = document.checksum(without="checksum")
+    return document.content(shrink), found
 
 
 def convert(content: Any, kind: type[Decoded], shown: str, advice: str = _ADVICE) -> Decoded:
@@ -122,7 +122,7 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
     shown = _shown(folder / MODEL)
     if not os.path.exists(folder / MODEL) and os.path.exists(folder / JOBLIB):  # noqa: PTH110
         raise Damaged(import_advice(_shown(folder / JOBLIB)))
-    content = read_json(folder / MODEL, shown)
+    content, found = read_json(folder / MODEL, shown, _ADVICE, _with_checksum)
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise Damaged(f"{shown} has no format number. {_ADVICE}")
     if content["format"] > FORMAT:
@@ -130,7 +130,7 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
             f"{shown} has format {content['format']}, and this release reads up to {FORMAT}. "
             "Upgrade gnb-service."
         )
-    _check(content.pop("checksum", None), checksum(content), shown)
+    _check(content.pop("checksum", None), found, shown)
     try:
         current = from_format_1(content) if content.pop("format") == 1 else content
         artifact = convert(current, Artifact, shown)
@@ -161,23 +161,35 @@ def _proven_scorer(artifact: Artifact) -> Scorer:
     return scorer
 
 
-def read_summary(folder: Path, artifact: Artifact) -> Summary | None:
-    """Return None for a version that was made without data."""
+def read_summary(
+    folder: Path, artifact: Artifact, by_class: Container[str] | None = None
+) -> Summary | None:
+    """Return None for a version that was made without data.
+
+    Given `by_class`, other features have one row of counts for all classes, and no quantiles.
+    """
     if SUMMARY not in artifact.files:
         return None
     shown = _shown(folder / SUMMARY)
-    content = read_json(folder / SUMMARY, shown)
-    _check(artifact.files[SUMMARY], checksum(content), shown)
-    features = content.get("features", [])
-    for at, each in enumerate(features):  # one at a time, again for other threads
-        features[at] = convert(each, FeatureSummary, shown)
+    shrink = None if by_class is None else partial(_with_classes_summed, by_class)
+    parse = partial(_with_checksum, shrink=shrink)
+    content, found = read_json(folder / SUMMARY, shown, _ADVICE, parse)
+    _check(artifact.files[SUMMARY], found, shown)
     return convert(content, Summary, shown)
+
+
+def _with_classes_summed(unless: Container[str], feature: Object) -> Object:
+    with suppress(KeyError, TypeError):  # it is some other object, or `convert` will refuse it
+        if feature["name"] not in unless:
+            totals = list(map(sum, zip(*feature["counts"], strict=False)))
+            return feature | {"counts": [totals], "quantiles": []}
+    return feature
 
 
 def verify(folder: Path) -> Artifact:
     """Check every file of a version."""
     artifact, _ = read_artifact(folder)
-    read_summary(folder, artifact)
+    read_summary(folder, artifact, by_class=())
     if JOBLIB in artifact.files:
         found = file_checksum(folder / JOBLIB) if (folder / JOBLIB).is_file() else "missing"
         _check(artifact.files[JOBLIB], found, _shown(folder / JOBLIB))

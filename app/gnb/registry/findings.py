@@ -25,7 +25,7 @@ SHOWN_RECALLS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 def findings(version: Version) -> list[Finding]:
     """Raises `Damaged` if the version's summary cannot be read."""
-    artifact, summary = version.artifact, version.summary
+    artifact, summary = version.artifact, version.brief_summary
     model, metrics = artifact.model, artifact.metrics
     is_plain = artifact.provenance.options.get("method") == "plain"
     measured = [*_of_metrics(version, metrics, is_plain)] if metrics else []
@@ -63,7 +63,7 @@ def _unmeasured(version: Version) -> Finding:
         )
     elif since:
         why = f"It added rows to version {since}, and neither was measured."
-    elif version.summary:
+    elif version.brief_summary:
         why = "There were too few rows to hold any out, so nothing was measured."
     else:
         why = "It came without data, so nothing was measured."
@@ -83,7 +83,7 @@ def _too_perfect(names: list[str]) -> Finding:
 def thresholds(version: Version, positive: int) -> list[dict[str, Any]]:
     """Return a few thresholds for one of two classes, with what each did on the held-out rows."""
     classes = version.artifact.model.classes
-    held_out = HeldOut.of(version.summary, len(classes))
+    held_out = HeldOut.of(version.brief_summary, len(classes))
     points = held_out.operating_points(positive).spread(SHOWN_RECALLS) if held_out else []
     whose = {"inherited_from": since} if (since := lineage.studied_on(version)) else {}
     return [{"positive": classes[positive]} | point | whose for point in points]

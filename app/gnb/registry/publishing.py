@@ -119,9 +119,9 @@ def _check_replacement(root: Path, name: str, old: int | None, number: int) -> N
         if old:
             version = store.load(root, name, old)
             changes = breaking_changes(version.artifact, new.artifact)
-            replaced = version.artifact, version.summary
+            replaced = version.artifact, version.brief_summary
     reasons = [f"would break the clients of {name}@{old}: {'; '.join(changes)}"] if changes else []
-    if faults := quality.shortcomings((new.artifact, new.summary), replaced):
+    if faults := quality.shortcomings((new.artifact, new.brief_summary), replaced):
         reasons.append(f"is not to be trusted: {'; '.join(faults)}")
     if reasons:
         raise UserError(f"{new} {'. It '.join(reasons)}. To go ahead: gnb promote {new} --force")

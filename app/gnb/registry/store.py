@@ -1,6 +1,7 @@
 """What is on disk: a registry's models, versions and aliases. Reads only."""
 
 import os
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -47,14 +48,23 @@ class Version:
 
     @cached_property
     def summary(self) -> Summary | None:
-        """Read on first use. Raises `Damaged`, and parses a damaged file only once."""
+        """All of it, which can take 1 GB. A server uses the other two."""
+        return self.read_summary(by_class=None)
+
+    @cached_property
+    def brief_summary(self) -> Summary | None:
+        return self.read_summary(by_class=())
+
+    def read_summary(self, by_class: Container[str] | None) -> Summary | None:
+        """As `files.read_summary`. Raises `Damaged`, and parses a damaged file only once."""
         if self._known_summary:
             return self._known_summary
         stamp = files.stamp(self.folder / files.SUMMARY)
         if stamp in self._summary_faults:
             raise Damaged(self._summary_faults[stamp])
         try:
-            return files.read_summary(self.folder, self.artifact)
+            with files.turn_to_read(stamp):
+                return files.read_summary(self.folder, self.artifact, by_class)
         except Damaged as problem:
             if stamp and not isinstance(problem.__cause__, OSError):
                 self._summary_faults[stamp] = str(problem)

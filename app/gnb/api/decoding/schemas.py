@@ -1,25 +1,24 @@
-"""A version's pydantic schemas. They decide what is valid, word the errors and feed OpenAPI."""
+"""A version's schemas. They decide what is valid, word the errors and feed OpenAPI.
+
+They are written for pydantic's core, since pydantic takes seconds over 10,000 annotations.
+"""
 
 import math
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import islice
-from typing import Annotated, Any, NotRequired
+from typing import Any
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    TypeAdapter,
+from pydantic_core import (
+    CoreSchema,
+    PydanticCustomError,
+    PydanticKnownError,
+    SchemaValidator,
     ValidationError,
-    WithJsonSchema,
-    with_config,
+    core_schema,
 )
-from pydantic_core import PydanticCustomError, PydanticKnownError
-from typing_extensions import TypedDict
 
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
 from gnb.bayes.categories import BLANK, POOL, Codes
@@ -27,7 +26,7 @@ from gnb.bayes.inputs import Input, Inputs
 from gnb.errors import listing, suggestion
 from gnb.registry.store import Version
 
-_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})
+_SCALAR = {"type": ["string", "number", "boolean", "null"]}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#@]|^[-+]|(?<=www)\.|(?<=\w):(?=/)")
 
 
@@ -64,32 +63,47 @@ class Schemas:
         self.example = {feature.name: feature.example for feature in model.inputs}
         self.codes = version.scorer.inputs.codes
         self.ignored = version.artifact.ignored_keys
+        self._features = model.inputs
         cells = [_cell(feature, self.codes.get(row)) for row, feature in enumerate(model.inputs)]
-        ignored = Annotated[Any, PlainValidator(_scalar), _SCALAR, Field(description="Ignored.")]
-        fields = dict(zip(self.names, cells, strict=True)) | dict.fromkeys(
-            self.ignored, NotRequired[ignored]
-        )
+        scalar = core_schema.no_info_plain_validator_function(_scalar)
+        fields = dict(zip(self.names, map(core_schema.typed_dict_field, cells), strict=True))
+        fields |= dict.fromkeys(self.ignored, core_schema.typed_dict_field(scalar, required=False))
         self._most_keys = len(fields) + MAX_PROBLEMS
-        observation = TypedDict("Observation", fields)  # type: ignore[misc]
-        self.as_object: TypeAdapter[Any] = TypeAdapter(
-            with_config(ConfigDict(extra="forbid"))(observation)
-        )
-        self.as_list: TypeAdapter[Any] = TypeAdapter(tuple[*cells])  # type: ignore[valid-type]
+        self._as_object = SchemaValidator(core_schema.typed_dict_schema(fields, extra_behavior="forbid"))
+        self._as_list = SchemaValidator(core_schema.tuple_schema(cells))
+
+    @property
+    def observation_schema(self) -> dict[str, Any]:
+        properties = dict(zip(self.names, self._cell_schemas, strict=True))
+        ignored = {name: _SCALAR | {"title": name, "description": "Ignored."} for name in self.ignored}
+        return {
+            "title": "Observation",
+            "type": "object",
+            "properties": properties | ignored,
+            "required": self.names,
+            "additionalProperties": False,
+            "examples": [self.example],
+        }
+
+    @property
+    def row_schema(self) -> dict[str, Any]:
+        cells = self._cell_schemas
+        return {"type": "array", "prefixItems": cells, "minItems": len(cells), "maxItems": len(cells)}
 
     @cached_property
-    def observation_schema(self) -> dict[str, Any]:
-        return self.as_object.json_schema() | {"examples": [self.example]}
+    def _cell_schemas(self) -> list[dict[str, Any]]:
+        return list(map(_cell_schema, self._features))
 
     def row(self, observation: object, loc: Location) -> Any:
         """Return the values in the model's order, with None for null and categories as codes."""
         try:
             if isinstance(observation, list):
-                return self.as_list.validator.validate_python(observation)
+                return self._as_list.validate_python(observation)
             if isinstance(observation, dict) and len(observation) > self._most_keys:
                 observation = dict(
                     islice(observation.items(), self._most_keys)
                 )  # as wrong, but quick
-            named = self.as_object.validator.validate_python(observation)
+            named = self._as_object.validate_python(observation)
         except ValidationError as cause:
             raise Invalid(list(self._problems(cause, observation, loc))) from None
         return [named[name] for name in self.names]
@@ -128,22 +142,33 @@ class Schemas:
         return " Send null if it was not measured." if kind in ("missing", "finite_number") else ""
 
 
-def _cell(feature: Input, codes: Codes | None) -> Any:
-    """Return the annotation of one feature's value."""
+def _cell(feature: Input, codes: Codes | None) -> CoreSchema:
+    if codes is not None:
+        return core_schema.no_info_plain_validator_function(partial(_category, feature, codes))
+    least = _least(feature)
+    number: CoreSchema = core_schema.float_schema(strict=True, allow_inf_nan=False, ge=least)
+    if least != feature.minimum:  # a marker such as -1 does not let other negative counts in
+        number = core_schema.no_info_after_validator_function(partial(_within_bounds, feature), number)
+    return core_schema.nullable_schema(number)
+
+
+def _least(feature: Input) -> float | None:
+    return None if feature.minimum is None else min([feature.minimum, *feature.missing_values])
+
+
+def _cell_schema(feature: Input) -> dict[str, Any]:
+    """Return the JSON Schema of one feature's value."""
     facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
-    if feature.categories and codes is not None:
+    schema: dict[str, Any] = {"title": feature.name, "examples": [feature.example]}
+    if feature.categories:
         other = f"counts as {POOL}" if feature.has_pool else "makes the row an outlier"
         facts.append(f"One of {listing(feature.categories)}; any other {other}")
         facts.append(f"Null counts as {BLANK}" if feature.has_blank else "")
-        kind: Any = Annotated[Any, PlainValidator(partial(_category, feature, codes)), _SCALAR]
+        schema |= _SCALAR
     else:
         facts += [f"{value:g} means not measured" for value in feature.missing_values]
-        least = None if feature.minimum is None else min([feature.minimum, *feature.missing_values])
-        kind = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=least)]
-        if least != feature.minimum:  # a marker such as -1 does not let other negative counts in
-            kind = Annotated[kind, AfterValidator(partial(_within_bounds, feature))]
-        kind = kind | None
-    description = as_markdown("".join(f"{fact}. " for fact in facts if fact).strip()) or None
-    return Annotated[
-        kind, Field(title=feature.name, description=description, examples=[feature.example])
-    ]
+        bound = {} if feature.minimum is None else {"minimum": _least(feature)}
+        schema["anyOf"] = [{"type": "number", **bound}, {"type": "null"}]
+    if description := "".join(f"{fact}. " for fact in facts if fact).strip():
+        schema["description"] = as_markdown(description)
+    return schema

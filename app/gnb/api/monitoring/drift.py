@@ -16,7 +16,7 @@ from gnb.registry.store import Version
 
 
 def drift_report(version: Version, workers: list[Counts], window_rows: int) -> dict[str, Any]:
-    model, summary = version.artifact.model, version.summary
+    model, summary = version.artifact.model, version.brief_summary
     key = (version.name, version.number, version.artifact.files.get(files.SUMMARY))
     own = (
         c for worker in workers for c in worker.versions if (c.model, c.version, c.summary) == key

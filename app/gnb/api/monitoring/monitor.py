@@ -134,7 +134,7 @@ class Monitor:
         self._shared.write(msgspec.json.encode(totals))
 
     def _add_block(self, version: Version, counts: VersionCounts, recent: list[_Sample]) -> None:
-        if not recent or version.summary is None:
+        if not recent or version.brief_summary is None:
             return
         if counts.summary != (checksum := version.artifact.files[files.SUMMARY]):
             counts.summary, counts.blocks = checksum, []
@@ -145,7 +145,7 @@ class Monitor:
             [
                 np.bincount(drift.bins(feature, known.edges, row), minlength=len(known.counts[0]))
                 for feature, known, row in zip(
-                    model.inputs, version.summary.features, values, strict=True
+                    model.inputs, version.brief_summary.features, values, strict=True
                 )
             ]
         )

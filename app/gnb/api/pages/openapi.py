@@ -161,7 +161,7 @@ def _add_schemas(document: Document, served: dict[str, Served]) -> None:
     titles: set[str] = set()  # generators name their classes after these
     for prefix, each in versions.items():
         by_name = _with_safe_properties(_untitled(each.decoder.schemas.observation_schema))
-        in_order = each.decoder.schemas.as_list.json_schema()
+        in_order = each.decoder.schemas.row_schema
         title = _unique(str(each.version), titles)
         document["components"]["schemas"] |= {
             f"{prefix}Observation": by_name | {"title": f"{title} by name"},
