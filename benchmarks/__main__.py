@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, python, servers
+from benchmarks import commands, python, servers, stalls
 
-SUITES = [*servers.SUITES, "commands", "python"]
+LOCAL_SUITES = {"commands": commands.commands, "python": python.python, "stalls": stalls.stalls}
+SUITES = [*servers.SUITES, *LOCAL_SUITES]
 
 asked = sys.argv[1:] or SUITES
 if not set(asked) <= set(SUITES):
@@ -23,7 +24,7 @@ if over_http := [suite for name, suite in servers.SUITES.items() if name in aske
         field = servers.Field(Path(folder), stack)
         for suite in over_http:
             suite(field)
-for name, local_suite in {"commands": commands.commands, "python": python.python}.items():
+for name, local_suite in LOCAL_SUITES.items():
     if name in asked:
         with TemporaryDirectory() as folder:
             local_suite(Path(folder))

@@ -97,6 +97,11 @@ def resident_megabytes(pid: int) -> float:
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def peak_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 def wrk(port: int, requests: list[Request], connections: int, seconds: int) -> dict:
     """Send the requests in turn for a while, and return wrk's counts."""
     with tempfile.TemporaryDirectory() as folder:

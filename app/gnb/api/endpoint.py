@@ -53,7 +53,10 @@ class Job(Struct):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A POST route that predicts. `read` may run in a thread, and raises to refuse."""
+    """A POST route that predicts. `read` may run in a thread, and raises to refuse.
+
+    It gets its version from `Service.served_now`, and is called again if that had to be loaded.
+    """
 
     path: str
     read: Callable[[Service, Call], Job]

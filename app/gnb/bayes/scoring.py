@@ -15,6 +15,7 @@ from gnb.bayes.terms import Term
 from gnb.bayes.terms.term import Likelihoods
 
 CHUNK_CELLS = 1 << 17  # classes * inputs * rows at a time, to stay in the processor's cache
+MAX_CHUNK_CELLS = 1 << 20  # in any one array
 MAX_BATCH_PROBABILITIES = 1_000_000
 FAR = 100  # an outlier score past which a row's terms may be huge
 
@@ -61,7 +62,10 @@ class Scorer:
         self._telling = (
             selector(weighted) if has_fills or len(weighted) < len(model.inputs) else None
         )
-        self._chunk_rows = max(64, CHUNK_CELLS // (len(model.classes) * len(model.inputs)))
+        cells = len(model.classes) * len(model.inputs)
+        held = max(block.likelihoods.row_cells for block in self.blocks)
+        self._chunk_rows = min(max(64, CHUNK_CELLS // cells), max(1, MAX_CHUNK_CELLS // held))
+        self.row_cells = max(cells, held)  # the most that one row takes, as an outlier or with gaps
 
     def predict(self, values: Floats) -> Prediction:
         scores, outlier_scores = self.scores(values)
@@ -116,13 +120,22 @@ class Scorer:
             outlier_scores[beyond.any(axis=0)] = np.inf
         far = outlier_scores > FAR
         if np.count_nonzero(far):
-            # A huge term that classes share would round the others away, or overflow.
-            # Taking each term's best score out first leaves only what tells the classes apart.
-            parts = self.term_scores(values[:, far])
-            scores[:, far] = self.baseline + (parts - parts.max(axis=1, keepdims=True)).sum(axis=0)
+            scores[:, far] = self._far_scores(values[:, far])
         if self._telling is not None:
             outlier_scores[np.logical_and.reduce(np.isnan(measured[self._telling]))] = np.nan
         return scores, outlier_scores
+
+    def _far_scores(self, values: Floats) -> Floats:
+        """A huge term that classes share would round the others away, or overflow.
+
+        Taking each term's best score out first leaves only what tells the classes apart.
+        """
+        step, sums = max(1, MAX_CHUNK_CELLS // self.row_cells), []
+        for at in range(0, values.shape[1], step):
+            parts = self.term_scores(values[:, at : at + step])
+            sums.append((parts - parts.max(axis=1, keepdims=True)).sum(axis=0))
+        scores: Floats = self.baseline + np.hstack(sums)
+        return scores
 
 
 def row_ranges(model: Model, rows: int) -> Iterator[slice]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from gnb.errors import Damaged
 from gnb.registry import files, location, store
-from gnb.registry.loaded import Attempt, LoadedVersions
+from gnb.registry.loaded import Attempt, Key, LoadedVersions
 from gnb.registry.reference import PRODUCTION, Reference, no_such_model, resolve
 from gnb.registry.store import Version
 
@@ -52,21 +52,22 @@ class Catalog:
 
     def get(self, text: str) -> Version:
         """Return the version that a reference means. Raises `NotFound` or `Damaged`."""
+        reference = Reference.parse(text)
+        return self.get_if_loaded(text) or self._used(reference, self.peek(reference))
+
+    def get_if_loaded(self, text: str) -> Version | None:
+        """As `get`, but it reads no file, and returns None where it would have to."""
         resolved = self._resolved
         if text not in resolved:
             reference = Reference.parse(text)
-            resolved[text] = version = self.peek(reference)
-            if reference.is_direct:
-                self._loaded.note_use((version.name, version.number))
+            if (version := self._loaded.held(self._key(reference))) is None:
+                return None
+            resolved[text] = self._used(reference, version)
         return resolved[text]
 
     def peek(self, reference: Reference) -> Version:
         """As `get`, but it does not count as a use that keeps the version loaded."""
-        entry = self._entry(reference.name)
-        unknown = not entry.versions or not (reference.is_direct or reference.tag in entry.aliases)
-        if unknown and (why := entry.problems.get(files.JOBLIB, entry.problems.get(store.ALIASES))):
-            raise Damaged(why)
-        attempt = self._load(reference.name, resolve(reference, entry.versions, entry.aliases))
+        attempt = self._load(*self._key(reference))
         if attempt.version is None:
             raise Damaged(attempt.problem)
         return attempt.version
@@ -131,6 +132,18 @@ class Catalog:
         self.entries, self._resolved = entries, {}
         self.generation += changed
 
+    def _key(self, reference: Reference) -> Key:
+        entry = self._entry(reference.name)
+        unknown = not entry.versions or not (reference.is_direct or reference.tag in entry.aliases)
+        if unknown and (why := entry.problems.get(files.JOBLIB, entry.problems.get(store.ALIASES))):
+            raise Damaged(why)
+        return reference.name, resolve(reference, entry.versions, entry.aliases)
+
+    def _used(self, reference: Reference, version: Version) -> Version:
+        if reference.is_direct:
+            self._loaded.note_use((version.name, version.number))
+        return version
+
     def _entry(self, name: str) -> Entry:
         entries = self.entries
         if name not in entries:
@@ -164,7 +177,7 @@ class Catalog:
         gone = {
             number
             for number in aliases.values()
-            if number not in found.versions and self._loaded.holds((name, number))
+            if number not in found.versions and self._loaded.held((name, number))
         }
         if not gone:
             return Entry(found.versions, aliases, problems)
@@ -194,7 +207,7 @@ class Catalog:
             attempt = self._load(name, number)
             if attempt.version is None:
                 problems[alias] = str(attempt.problem)
-                if self._loaded.holds((name, serving := old.aliases.get(alias, 0))):
+                if self._loaded.held((name, serving := old.aliases.get(alias, 0))):
                     aliases[alias] = serving
                     problems[alias] += f" {alias} stays on version {serving} until then."
         if PRODUCTION not in aliases:
@@ -204,7 +217,7 @@ class Catalog:
     def _check(self, name: str, number: int) -> str | None:
         """Return what is wrong with a version, without bringing it into memory to stay."""
         key = name, number
-        return self._loaded.load(self.root, key, keep=self._loaded.holds(key)).problem
+        return self._loaded.load(self.root, key, keep=bool(self._loaded.held(key))).problem
 
     def _load(self, name: str, number: int) -> Attempt:
         return self._loaded.load(self.root, (name, number))

@@ -37,16 +37,26 @@ class LoadedVersions:
         self.failures = 0
         self._asked_at: dict[Key, float] = {}
 
-    def holds(self, key: Key) -> bool:
+    def held(self, key: Key) -> Version | None:
         attempt = self.attempts.get(key)
-        return attempt is not None and attempt.version is not None
+        return attempt.version if attempt else None
 
     def load(self, root: Path, key: Key, *, keep: bool = True) -> Attempt:
         """Load a version unless its file is as it was. What was loaded outlives a damaged file."""
-        name, number = key
-        stamp, last = files.stamp(f"{root}/{name}/{number}/{files.MODEL}"), self.attempts.get(key)
+        stamp = files.stamp(f"{root}/{key[0]}/{key[1]}/{files.MODEL}")
+        if last := self._still_good(key, stamp, keep):
+            return last
+        with files.turn_to_read(stamp):  # another thread may load it meanwhile
+            return self._still_good(key, stamp, keep) or self._read(root, key, stamp, keep)
+
+    def _still_good(self, key: Key, stamp: files.Stamp | None, keep: bool) -> Attempt | None:
+        last = self.attempts.get(key)
         if last and stamp and last.stamp == stamp and (last.version or last.problem or not keep):
             return last
+        return None
+
+    def _read(self, root: Path, key: Key, stamp: files.Stamp | None, keep: bool) -> Attempt:
+        (name, number), last = key, self.attempts.get(key)
         try:
             version = store.load(root, name, number)
             attempt = Attempt(stamp, version if keep else None, None)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -42,15 +41,14 @@ def parse_json(text: bytes, loc: Location = ("body",)) -> Any:
 class Decoder:
     """Each method raises `Invalid` or `TooLarge`. `loc` says where in the body its input is."""
 
+    strict = True
+
     def __init__(self, version: Version, settings: Settings, schemas: Schemas) -> None:
         self.schemas = schemas
         self._inputs = version.scorer.inputs
         by_classes = settings.max_probabilities // len(version.artifact.model.classes)
         self.max_rows = max(1, min(settings.max_observations, by_classes))
-
-    @cached_property
-    def _fast(self) -> FastRows:
-        return FastRows(self._inputs, self.schemas)
+        self._fast = FastRows(self._inputs, schemas, strict=self.strict)
 
     def check_size(self, rows: int) -> None:
         if rows > self.max_rows:

@@ -1,10 +1,8 @@
 """Bodies with `"strict": false`, in which an object may lack features and hold anything else."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from gnb.api.decoding.decoder import PIECE_BYTES, Decoder, Tidy
-from gnb.api.decoding.fast_json import FastRows
 from gnb.api.decoding.json_text import cut_by_depth
 from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import Invalid, Location
@@ -19,14 +17,12 @@ LEAST_VALUE_BYTES = 2
 
 
 class LenientDecoder(Decoder):
+    strict = False
+
     def __init__(self, version: Version, settings: Settings, schemas: Schemas) -> None:
         super().__init__(version, settings, schemas)
         self.row_bytes = LEAST_VALUE_BYTES * len(schemas.names)
         self.max_rows = max(1, min(self.max_rows, settings.max_body_bytes // self.row_bytes))
-
-    @cached_property
-    def _fast(self) -> FastRows:
-        return FastRows(self._inputs, self.schemas, strict=False)
 
     def one(self, observation: object, loc: Location) -> Floats:
         return super().one(self._as_list(observation, loc), loc)

@@ -69,13 +69,17 @@ class Schemas:
         fields = dict(zip(self.names, map(core_schema.typed_dict_field, cells), strict=True))
         fields |= dict.fromkeys(self.ignored, core_schema.typed_dict_field(scalar, required=False))
         self._most_keys = len(fields) + MAX_PROBLEMS
-        self._as_object = SchemaValidator(core_schema.typed_dict_schema(fields, extra_behavior="forbid"))
+        self._as_object = SchemaValidator(
+            core_schema.typed_dict_schema(fields, extra_behavior="forbid")
+        )
         self._as_list = SchemaValidator(core_schema.tuple_schema(cells))
 
     @property
     def observation_schema(self) -> dict[str, Any]:
         properties = dict(zip(self.names, self._cell_schemas, strict=True))
-        ignored = {name: _SCALAR | {"title": name, "description": "Ignored."} for name in self.ignored}
+        ignored = {
+            name: _SCALAR | {"title": name, "description": "Ignored."} for name in self.ignored
+        }
         return {
             "title": "Observation",
             "type": "object",
@@ -88,7 +92,12 @@ class Schemas:
     @property
     def row_schema(self) -> dict[str, Any]:
         cells = self._cell_schemas
-        return {"type": "array", "prefixItems": cells, "minItems": len(cells), "maxItems": len(cells)}
+        return {
+            "type": "array",
+            "prefixItems": cells,
+            "minItems": len(cells),
+            "maxItems": len(cells),
+        }
 
     @cached_property
     def _cell_schemas(self) -> list[dict[str, Any]]:
@@ -148,7 +157,9 @@ def _cell(feature: Input, codes: Codes | None) -> CoreSchema:
     least = _least(feature)
     number: CoreSchema = core_schema.float_schema(strict=True, allow_inf_nan=False, ge=least)
     if least != feature.minimum:  # a marker such as -1 does not let other negative counts in
-        number = core_schema.no_info_after_validator_function(partial(_within_bounds, feature), number)
+        number = core_schema.no_info_after_validator_function(
+            partial(_within_bounds, feature), number
+        )
     return core_schema.nullable_schema(number)
 
 

@@ -44,7 +44,7 @@ async def explain() -> Response:
 
 
 def read_instances(service: Service, call: Call) -> Job:
-    served = service.served(reference_in(call.params))
+    served = service.served_now(reference_in(call.params))
     key, frame = json_text.only_field(json_text.parse(_REQUEST, call.body, ("body",)))
     # To `inputs`, KServe answers with `predictions` and TensorFlow Serving with `outputs`.
     keys = ("predictions", "outputs") if key == "inputs" else ("predictions",)

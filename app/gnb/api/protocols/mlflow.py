@@ -56,7 +56,7 @@ _REQUEST = msgspec.json.Decoder(_Request)
 
 
 async def ping(reference: Reference, service: CurrentService, request: Request) -> Response:
-    return if_ready(service, request, PlainTextResponse("\n"))
+    return await if_ready(service, request, PlainTextResponse("\n"))
 
 
 router = APIRouter(tags=[TITLE], default_response_class=PlainTextResponse)
@@ -65,7 +65,7 @@ for probe in PROBES:
 
 
 def read_invocation(service: Service, call: Call, *, probabilities: bool) -> Job:
-    served = service.served(call.params["reference"])
+    served = service.served_now(call.params["reference"])
     write = partial(_write, served, probabilities)
     if call.media_type != CSV:
         return Job(served, _read_json(served, call), write)

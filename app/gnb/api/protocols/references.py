@@ -25,10 +25,10 @@ def naming(served: Served) -> list[tuple[bytes, bytes]]:
     return [(VERSION_HEADER.encode(), str(served.version).encode())]
 
 
-def if_ready(service: Service, request: Request, response: Response) -> Response:
+async def if_ready(service: Service, request: Request, response: Response) -> Response:
     """Answer a probe of the path's version. Without a key, it learns only the status."""
     try:
-        served = service.served(reference_in(request.path_params))
+        served = await service.load(reference_in(request.path_params))
     except UserError as failure:
         if request.scope["admitted"]:
             raise

@@ -1,11 +1,13 @@
 """Scoring the requests of one turn of the event loop together.
 
 NumPy takes about as long for thirty rows as for one. Nobody waits for a timer: the jobs are scored
-as soon as the loop has read the requests that had already arrived.
+as soon as the loop has read the requests that had already arrived. A batch that could take long,
+as a few outliers do on a large model, is scored in a thread.
 """
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from msgspec import Struct
@@ -16,6 +18,7 @@ from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 
 MAX_LOOP_PROBABILITIES = 100_000  # a larger job leaves the event loop, and a larger batch is full
+MAX_LOOP_CELLS = 1_000_000  # rows * `Scorer.row_cells`
 
 Outcome = Reply | Exception
 Deliver = Callable[[Outcome], None]
@@ -31,14 +34,15 @@ class Batcher:
     def __init__(self, scored: Callable[[Sequence[Job], Floats, Prediction], None]) -> None:
         self._scored = scored
         self._open: dict[Version, _Batch] = {}
+        self._threads = ThreadPoolExecutor(2, "scoring")
 
     def submit(self, job: Job, deliver: Deliver) -> None:
-        """`deliver` is called in the next turn of the loop, and must not raise."""
+        """`deliver` is called in a later turn of the loop, and must not raise."""
         version = job.served.version
         batch = self._open.get(version)
         if batch is None or batch.rows * len(job.served.classes) > MAX_LOOP_PROBABILITIES:
             batch = self._open[version] = _Batch()
-            asyncio.get_running_loop().call_soon(self._score, version, batch.jobs, batch.deliveries)
+            asyncio.get_running_loop().call_soon(self._close, version, batch)
         batch.jobs.append(job)
         batch.deliveries.append(deliver)
         batch.rows += job.values.shape[1]
@@ -50,12 +54,25 @@ class Batcher:
             raise outcome
         return outcome
 
-    def _score(self, version: Version, jobs: list[Job], deliveries: list[Deliver]) -> None:
+    def _close(self, version: Version, batch: _Batch) -> None:
         self._open.pop(version, None)
+        jobs, scorer = batch.jobs, version.scorer
+        values = (
+            np.concatenate([job.values for job in jobs], axis=1) if jobs[1:] else jobs[0].values
+        )
+        if batch.rows * scorer.row_cells <= MAX_LOOP_CELLS:
+            self._reply(batch, values, scorer.predict)
+        else:
+            done = asyncio.wrap_future(self._threads.submit(scorer.predict, values))
+            done.add_done_callback(lambda _: self._reply(batch, values, lambda _: done.result()))
+
+    def _reply(
+        self, batch: _Batch, values: Floats, predict: Callable[[Floats], Prediction]
+    ) -> None:
+        jobs, deliveries = batch.jobs, batch.deliveries
         alone = len(jobs) == 1
         try:
-            values = jobs[0].values if alone else np.concatenate([j.values for j in jobs], axis=1)
-            prediction = version.scorer.predict(values)
+            prediction = predict(values)
             self._scored(jobs, values, prediction)
         except Exception as failure:
             for deliver in deliveries:

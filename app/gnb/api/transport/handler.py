@@ -15,7 +15,7 @@ from starlette.types import Receive
 
 from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply, TurnedOutLarge
 from gnb.api.monitoring.logged_rows import LoggedRequest
-from gnb.api.service import Service
+from gnb.api.service import NotLoaded, Service
 from gnb.api.transport import bodies
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
@@ -57,13 +57,16 @@ class Handler:
         body = await bodies.read(receive, request.headers, self.budget, self._limit)
         call = Call(body, media_type, request.headers, request.params, request.id)
         threads = self._threads_for(endpoint, call)
-        try:
-            if threads is None:
-                return await self._batcher.answer(self._read(endpoint, call))
-            return await self._in_threads(threads, endpoint, call)
-        except TurnedOutLarge:
-            pass  # leave this block first, since the traceback holds the job
-        return await self._in_threads(self._large_thread, endpoint, call)
+        while True:
+            try:
+                if threads is None:
+                    return await self._batcher.answer(self._read(endpoint, call))
+                return await self._in_threads(threads, endpoint, call)
+            except TurnedOutLarge:
+                threads = self._large_thread
+            except NotLoaded as missing:
+                with self.budget.holding(len(body)):
+                    await self._service.load(missing.reference)
 
     def offer(self, endpoint: Endpoint, request: Request, body: bytes, deliver: Deliver) -> bool:
         """Answer with no task, if the event loop can. If this declines or raises, use `answer`."""

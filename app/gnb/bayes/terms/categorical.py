@@ -66,6 +66,7 @@ class _Tables(Likelihoods):
         # One table for all terms; each has a column for missing and one for unknown first.
         parts = [np.pad(t.weight * np.log(t.frequencies), ((0, 0), (2, 0))) for t in terms]
         self._table = np.hstack(parts)
+        self.row_cells = len(self._table) * len(terms)
         self._origins = np.cumsum([2] + [part.shape[1] for part in parts[:-1]])[:, None]
         self._outlier_scores = np.hstack(
             [[np.nan, np.inf] + [0] * len(term.frequencies[0]) for term in terms]

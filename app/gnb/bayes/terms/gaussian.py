@@ -167,6 +167,8 @@ class _Bells(Likelihoods):
         self._peak = -0.5 * weights(terms) * np.log(2 * np.pi * var)
         self._slope = -0.5 * weights(terms) / var
         self._squares = _squares(theta, var, self._peak, self._slope)
+        if self._squares.centre.ndim == 3:
+            self.row_cells = theta.size
         degrees = range(1, len(terms) + 1)
         self._cuts = np.array([0, *(chi_square.quantile(OUTLIER_LEVEL, n) for n in degrees)])
 

@@ -127,6 +127,7 @@ class _JointBell(Likelihoods):
         self._center, self._scale = np.array([term.center, term.scale])[:, :, None]
         self._mean = np.array(term.mean)[:, :, None]
         self._precision = np.linalg.inv(self._covariance)
+        self.row_cells = self._precision.size
         factors = np.linalg.cholesky(self._covariance).diagonal(axis1=1, axis2=2)
         self._offset = (2 * np.log(factors) + _LOG_2_PI).sum(axis=1, keepdims=True)
 

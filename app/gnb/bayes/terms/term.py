@@ -46,6 +46,8 @@ class Likelihoods:
     The defaults suit terms that each have one input.
     """
 
+    row_cells = 1  # what `totals` may hold for each row, if far more than its inputs and classes
+
     def totals(self, values: Floats) -> tuple[Floats, Floats | None]:
         """Return the (classes, rows) sum of weight * log likelihood, and any outlier scores.
 

@@ -60,7 +60,7 @@ def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
     from gnb.api.decoding.csv_bodies import CsvBody, FileBody, read_csv
     from gnb.api.protocols.native.csv_replies import write_csv
 
-    served, as_csv = service.served(call.params["reference"]), prefers(call.headers, CSV, JSON)
+    served, as_csv = service.served_now(call.params["reference"]), prefers(call.headers, CSV, JSON)
     body = (
         FileBody(call.body, service.settings.max_body_bytes)
         if call.media_type == FILE
@@ -75,9 +75,9 @@ def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
 def _named(service: Service, call: Call, envelope: Envelope) -> Served:
     in_path, in_body = call.params.get("reference"), envelope.get("model")
     if in_path is None and in_body is not None:
-        return service.served(in_body)
+        return service.served_now(in_body)
     if in_path is not None and in_body is None:
-        return service.served(in_path)
+        return service.served_now(in_path)
     if in_path is None:
         raise Invalid.at(("body", "model"), "Field required. /models lists the names.", "missing")
     raise Invalid.at(

@@ -60,7 +60,7 @@ def _assessed(version: Version) -> dict[str, Any]:
 
 
 @_get("/model/{reference}/params", MODELS, replies.Parameters, "Get the learned parameters")
-async def params(reference: Reference, service: CurrentService) -> Response:
+def params(reference: Reference, service: CurrentService) -> Response:
     return json_response(parameters(service.catalog.get(reference)))
 
 
@@ -89,7 +89,8 @@ def report(reference: Reference, service: CurrentService) -> Response:
     "Compare recent inputs with the training data",
 )
 async def drift(reference: Reference, service: CurrentService) -> Response:
-    version, counts = service.catalog.get(reference), await service.monitor.of_all_workers()
+    version = (await service.load(reference)).version
+    counts = await service.monitor.of_all_workers()
     window = service.settings.drift_window_rows
     return json_response(await run_in_threadpool(drift_report, version, counts, window))
 

@@ -53,7 +53,7 @@ _ID_PREFIX, _id_numbers = str(uuid.uuid4()).rpartition("-")[0], itertools.count(
 
 
 def read_inference(service: Service, call: Call) -> Job:
-    served = service.served(reference_in(call.params))
+    served = service.served_now(reference_in(call.params))
     request, attached = _request(served, call)
     request_id = f"{_ID_PREFIX}-{next(_id_numbers):012x}" if request.id is None else request.id
     write = partial(write_outputs, served, request_id, _wanted(request))

@@ -106,7 +106,7 @@ async def ready(service: CurrentService) -> Response:
 )
 @router.get(MODEL + "/ready", response_model=ModelReady, summary="Can this model be served?")
 async def model_ready(name: str, service: CurrentService, request: Request) -> Response:
-    return if_ready(service, request, json_response({"name": name, "ready": True}))
+    return await if_ready(service, request, json_response({"name": name, "ready": True}))
 
 
 @router.get(
