@@ -17,7 +17,7 @@ def table(kind: str, rows: int, seed: int = 0) -> pa.Table:
     Long is 12 by 3. So are joint and gappy joint, whose features are correlated within a class.
     """
     is_joint = kind.endswith("joint")
-    width, classes = SHAPES.get(kind, (12 if is_joint else 4, 3))
+    width, classes = SHAPES.get(kind, (9 if "nine" in kind else 12 if is_joint else 4, 3))
     centres = np.random.default_rng(width).normal(0, 2 / np.sqrt(width), (width, classes))
     random = np.random.default_rng([seed, rows])
     labels = random.integers(classes, size=rows)

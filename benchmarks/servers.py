@@ -19,6 +19,8 @@ MODELS = {  # each one's kind of table, and its options
     "wide": ("wide", "--method plain"),
     "rule": ("plain", "--method plain --cost class_1=5 --unsure-below 0.6"),
     "joint": ("joint", ""),
+    "nine": ("nine", "--method naive"),
+    "nine-joint": ("nine joint", ""),
     "not-joint": ("joint", "--method plain"),
 }
 TITLES = {"gappy": "missing values", "wide": "500 features by 20 classes"}
@@ -239,12 +241,16 @@ def routes(field: Field) -> None:
         ("pipeline app", bodies.table("/plain", row)),
         32,
     )
-    field.race(
-        "/explain, beside a bare prediction",
-        bodies.named("/model/plain/explain", row[0]),
-        ("pipeline app", bodies.lists("/plain", row)),
-        32,
-    )
+    for title, model, table in (
+        ("9 features", "nine", "nine"),
+        ("9 features, joint bell", "nine-joint", "nine joint"),
+        ("9 features, joint bell, a gap", "nine-joint", "gappy nine joint"),
+    ):
+        one = data.observations(table, 1)[0]
+        explained, predicted = (
+            bodies.named(f"/model/{model}/{action}", one) for action in ("explain", "predict_proba")
+        )
+        field.race(f"/explain beside a prediction, {title}", explained, ("gnb", predicted), 32, 0.2)
     for path in ("/model/plain/params", "/models", "/model/plain"):
         field.race(path, Request(path), ("pipeline app", Request("/params")), 32, 2)
     for path in (

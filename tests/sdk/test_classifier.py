@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gnb
 from gnb.training.recipe import Recipe
+from tests.support import twisted
 
 
 @pytest.fixture
@@ -106,3 +108,15 @@ def test_a_missing_label_and_infinity_are_refused(X, y):
         gnb.Classifier().fit(X, y.mask(y.index == 3))
     with pytest.raises(ValueError, match="column 'wing': inf"):
         gnb.Classifier().fit(X, y).predict(X.assign(wing=np.inf))
+
+
+def test_one_with_a_joint_bell_survives_pickling():
+    values, labels = twisted()
+    fitted = gnb.Classifier().fit(values, labels)
+
+    again = pickle.loads(pickle.dumps(fitted))
+
+    assert fitted.score(values, labels) > gnb.Classifier(method="naive").fit(values, labels).score(
+        values, labels
+    )
+    assert np.array_equal(again.predict_proba(values), fitted.predict_proba(values))

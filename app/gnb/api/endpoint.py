@@ -63,7 +63,6 @@ class Endpoint:
     operation: dict[str, Any]  # for the OpenAPI document
     examples: Callable[[dict[str, Any]], dict[str, object]]  # named bodies, of one observation
     media_types: tuple[str, ...] | None = (JSON,)  # None takes any
-    slow: bool = False  # even a small request should stay off the event loop
 
 
 @dataclass(frozen=True)

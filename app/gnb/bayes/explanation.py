@@ -1,51 +1,60 @@
 """Why a row got its probabilities: every step of the formula, as one would do it by hand."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from gnb.bayes.arrays import Flags, Floats, Integers
-from gnb.bayes.scoring import Scorer
+from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.scoring import Prediction, Scorer
 from gnb.bayes.words import class_keys
 
 MAX_CONTRIBUTIONS = 1 << 19  # classes * inputs * rows at a time
 
 
 @np.errstate(all="ignore")
-def explain(scorer: Scorer, values: Floats, shown: list[Any]) -> dict[str, Any]:
+def explain(
+    scorer: Scorer, values: Floats, prediction: Prediction, shown: list[Any]
+) -> dict[str, Any]:
     """Explain one (features, 1) row. `shown` holds its values as the user wrote them."""
     model, keys = scorer.model, class_keys(scorer.model.classes)
 
-    def by_class(numbers: Any) -> dict[str, float]:
-        return dict(zip(keys, np.asarray(numbers).tolist(), strict=True))
+    def by_class(numbers: Iterable[float]) -> dict[str, float]:
+        return dict(zip(keys, numbers))  # noqa: B905, since `strict` doubles the time of this
 
     measured = scorer.inputs.measured(values)
-    prepared, missing = scorer.inputs.prepared(measured)[:, 0], np.isnan(measured[:, 0])
-    weighed = _weighed(scorer, values, scorer.predict(values).best)
-    contributions, second, pushes = (each[..., 0] for each in weighed)
-    culprits = _culprits(scorer, measured)
-    features = [
-        {"name": feature.name, "type": term.type, "value": shown[row]}
-        | {"missing": bool(missing[row]), "outlier": bool(culprits[row])}
-        | {"weight": term.weight, "push": float(pushes[row])}
-        | {
-            step: by_class(numbers) if np.ndim(numbers) else numbers
-            for step, numbers in term.steps(place, float(prepared[row])).items()
+    prepared = scorer.inputs.prepared(measured)
+    shares = [likelihoods.contributions(prepared[rows]) for _, rows, likelihoods in scorer.blocks]
+    contributions = scorer.added_up(shares)
+    second, pushes = _beside_runner_up(scorer, contributions, prediction.best)
+    culprits = _culprits(scorer, measured) if prediction.outliers.item() else ()
+    features, by_feature = [], contributions[:, :, 0].T.tolist()
+    for row, (feature, term, place) in enumerate(scorer.features):
+        entry: dict[str, Any] = {
+            "name": feature.name,
+            "type": term.type,
+            "value": shown[row],
+            "missing": math.isnan(measured.item(row)),
+            "outlier": row in culprits,
+            "weight": term.weight,
+            "push": pushes.item(row),
         }
-        | {"contributions": by_class(contributions[:, row])}
-        for row, (feature, term, place) in enumerate(model.features)
-    ]
-    for kind, row, share in _extra_shares(scorer, prepared):
+        for step, numbers in term.steps(place, prepared.item(row)).items():
+            entry[step] = numbers if isinstance(numbers, float) else by_class(numbers)
+        entry["contributions"] = by_class(by_feature[row])
+        features.append(entry)
+    for kind, row, share in _extra_shares(scorer, shares):
         features[row][kind] = by_class(share)
-    ranked = np.argsort(-pushes, kind="stable")
+    ranked = sorted(features, key=itemgetter("push"), reverse=True)
     return {
-        "runner_up": model.classes[int(second)],
-        "supporting": [model.inputs[row].name for row in ranked if pushes[row] > 0],
-        "opposing": [model.inputs[row].name for row in ranked[::-1] if pushes[row] < 0],
+        "runner_up": model.classes[second.item()],
+        "supporting": [each["name"] for each in ranked if each["push"] > 0],
+        "opposing": [each["name"] for each in reversed(ranked) if each["push"] < 0],
         "prior": by_class(model.class_prior),
-        "baseline": by_class(scorer.baseline[:, 0]),
-        "scores": by_class(scorer.baseline[:, 0] + contributions.sum(axis=1)),
+        "baseline": by_class(scorer.baseline.ravel().tolist()),
+        "scores": by_class((scorer.baseline + contributions.sum(axis=1)).ravel().tolist()),
         "features": features,
     }
 
@@ -57,36 +66,40 @@ def reasons(scorer: Scorer, values: Floats, best: Integers, most: int) -> Intege
     step = max(1, MAX_CONTRIBUTIONS // (len(scorer.model.classes) * len(values)))
     for start in range(0, len(best), step):
         part = np.s_[..., start : start + step]
-        _, _, pushes = _weighed(scorer, values[part], best[part])
+        _, pushes = _beside_runner_up(scorer, scorer.contributions(values[part]), best[part])
         pushes[np.isnan(scorer.inputs.measured(values[part]))] = 0
         ranked = np.argsort(-pushes, axis=0, kind="stable")[:most]
         found[: len(ranked)][part] = np.where(np.take_along_axis(pushes, ranked, 0) > 0, ranked, -1)
     return found
 
 
-def _weighed(scorer: Scorer, values: Floats, best: Integers) -> tuple[Floats, Integers, Floats]:
-    """Return the contributions, each row's runner-up, and the (inputs, rows) pushes past it."""
-    contributions, rows = scorer.contributions(values), np.arange(len(best))
-    scores = scorer.scores(values)[0] + np.log(scorer.decider.costs)
+def _beside_runner_up(
+    scorer: Scorer, contributions: Floats, best: Integers
+) -> tuple[Integers, Floats]:
+    """Return each row's runner-up, and the (inputs, rows) pushes of the prediction past it."""
+    rows = np.arange(len(best))
+    # Differences come first, since a huge term that classes share would round the others away.
+    pushes = contributions[best, :, rows].T - contributions
+    scores = scorer.baseline + np.log(scorer.decider.costs) - pushes.sum(axis=1)
     scores[best, rows] = -np.inf
     second = scores.argmax(axis=0)
-    return contributions, second, (contributions[best, :, rows] - contributions[second, :, rows]).T
+    return second, pushes[second, :, rows].T
 
 
-def _extra_shares(scorer: Scorer, prepared: Floats) -> Iterator[tuple[str, int, Floats]]:
+def _extra_shares(scorer: Scorer, shares: list[Floats]) -> Iterator[tuple[str, int, list[float]]]:
     """Yield what each term that is not an input's own gives it, by the term's type."""
-    for terms, rows, likelihoods in scorer.blocks:
-        if not (first := next(iter(terms.values()))).is_own:
-            shares = likelihoods.contributions(prepared[rows, None])[:, :, 0].T
-            for row, share in zip(np.arange(len(prepared))[rows].tolist(), shares, strict=True):
-                yield first.type, row, share
+    for block, share in zip(scorer.blocks, shares, strict=True):
+        if not (first := next(iter(block.terms.values()))).is_own:
+            rows = (row for term in block.terms.values() for row in term.inputs)
+            for row, by_class in zip(rows, share[:, :, 0].T.tolist(), strict=True):
+                yield first.type, row, by_class
 
 
-def _culprits(scorer: Scorer, measured: Floats) -> Flags:
-    """Flag the inputs that made the row an outlier."""
+def _culprits(scorer: Scorer, measured: Floats) -> set[int]:
+    """Return the inputs that made the row an outlier."""
     beyond = scorer.inputs.out_of_reach(measured)
     flags = np.zeros(len(measured), dtype=bool) if beyond is None else beyond[:, 0]
     others = np.where(flags[:, None], np.nan, scorer.inputs.prepared(measured))
     for _, rows, likelihoods in scorer.blocks:
         flags[rows] |= likelihoods.culprits(others[rows], scorer.model.outlier_limit)
-    return flags
+    return set(np.flatnonzero(flags).tolist())

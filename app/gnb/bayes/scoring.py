@@ -1,6 +1,7 @@
 """The one scoring function, which every route, protocol and command calls."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec import Struct
 from gnb.bayes.arrays import Flags, Floats, Integers, selector
 from gnb.bayes.decision import Decider
 from gnb.bayes.inputs import Inputs
-from gnb.bayes.model import Model
+from gnb.bayes.model import Feature, Model
 from gnb.bayes.probabilities import softmax
 from gnb.bayes.terms import Term
 from gnb.bayes.terms.term import Likelihoods
@@ -67,6 +68,14 @@ class Scorer:
         self._chunk_rows = min(max(64, CHUNK_CELLS // cells), max(1, MAX_CHUNK_CELLS // held))
         self.row_cells = max(cells, held)  # the most that one row takes, as an outlier or with gaps
 
+    def __reduce__(self) -> tuple[type["Scorer"], tuple[Model]]:
+        """All the rest follows from the model, and some of it cannot be pickled."""
+        return Scorer, (self.model,)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        return self.model.features
+
     def predict(self, values: Floats) -> Prediction:
         scores, outlier_scores = self.scores(values)
         probabilities = softmax(scores)
@@ -91,11 +100,19 @@ class Scorer:
         With `conditional` it is what the input adds to all the others, and such parts overlap.
         """
         prepared = self.inputs.prepared(self.inputs.measured(values))
-        contributions = np.zeros((len(self.baseline), *values.shape))
-        for _, rows, likelihoods in self.blocks:
-            share = likelihoods.conditionals if conditional else likelihoods.contributions
-            contributions[:, rows] += share(prepared[rows])
-        return contributions
+        return self.added_up(
+            [
+                (each.conditionals if conditional else each.contributions)(prepared[rows])
+                for _, rows, each in self.blocks
+            ]
+        )
+
+    def added_up(self, shares: list[Floats]) -> Floats:
+        """Add up each block's (classes, its inputs, rows) by input."""
+        total = np.zeros((len(self.baseline), len(self.model.inputs), shares[0].shape[2]))
+        for block, share in zip(self.blocks, shares, strict=True):
+            total[:, block.rows] += share
+        return total
 
     @np.errstate(all="ignore")
     def term_scores(self, values: Floats) -> Floats:

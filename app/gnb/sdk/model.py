@@ -117,8 +117,9 @@ class Model:
         values = scoring.read_values(self.stored.scorer, row)
         cells = [column[0].as_py() for column in row.arrays()]
         shown = [None if is_gap(cell) else cell for cell in cells]
-        answer = one_answer(self.stored, self.stored.scorer.predict(values), probabilities=True)
-        return answer | explain(self.stored.scorer, values, shown)
+        prediction = self.stored.scorer.predict(values)
+        answer = one_answer(self.stored, prediction, probabilities=True)
+        return answer | explain(self.stored.scorer, values, prediction, shown)
 
     def __str__(self) -> str:
         return str(self.stored)

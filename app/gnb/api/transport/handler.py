@@ -56,7 +56,7 @@ class Handler:
         media_type = bodies.check_media_type(request.headers, endpoint.media_types)
         body = await bodies.read(receive, request.headers, self.budget, self._limit)
         call = Call(body, media_type, request.headers, request.params, request.id)
-        threads = self._threads_for(endpoint, call)
+        threads = self._threads_for(call)
         while True:
             try:
                 if threads is None:
@@ -72,17 +72,17 @@ class Handler:
         """Answer with no task, if the event loop can. If this declines or raises, use `answer`."""
         media_type = bodies.check_media_type(request.headers, endpoint.media_types)
         call = Call(body, media_type, request.headers, request.params, request.id)
-        if len(body) > self._limit or self._threads_for(endpoint, call):
+        if len(body) > self._limit or self._threads_for(call):
             return False
         self._batcher.submit(self._read(endpoint, call), deliver)
         return True
 
-    def _threads_for(self, endpoint: Endpoint, call: Call) -> ThreadPoolExecutor | None:
+    def _threads_for(self, call: Call) -> ThreadPoolExecutor | None:
         """None stands for the event loop."""
         if len(call.body) > bodies.SMALL_BYTES:
             return self._large_thread
         # A trial cannot join a batch, since that is counted as a whole.
-        alone = endpoint.slow or call.media_type == CSV or TRIAL in call.headers
+        alone = call.media_type == CSV or TRIAL in call.headers
         return self._slow_threads if alone else None
 
     def _read(self, endpoint: Endpoint, call: Call) -> Job:

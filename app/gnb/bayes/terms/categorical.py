@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gnb.bayes.arrays import Flags, Floats, Grid, Integers, as_grid
 from gnb.bayes.categories import UNKNOWN
 from gnb.bayes.inputs import Input
-from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Steps, padded
 
 
 class Categorical(BaseTerm, kw_only=True, frozen=True, tag="categorical"):
@@ -50,10 +50,10 @@ class Categorical(BaseTerm, kw_only=True, frozen=True, tag="categorical"):
         flags = {key: True for key in ("has_blank", "has_pool", "is_code") if getattr(feature, key)}
         return {"categories": feature.categories, "frequencies": self.frequencies} | flags
 
-    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
+    def steps(self, place: int, value: float) -> Steps:
         if not value >= 0:
             return {}
-        return {"frequency": np.array([shares[int(value)] for shares in self.frequencies])}
+        return {"frequency": [shares[int(value)] for shares in self.frequencies]}
 
     def _categories(self, inputs: Sequence[Input]) -> tuple[str, ...]:
         return inputs[self.inputs[0]].categories or ()

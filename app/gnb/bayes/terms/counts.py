@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gnb.bayes.arrays import Flags, Floats, Grid, Integers, as_grid
 from gnb.bayes.inputs import Input
-from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, padded
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Steps, padded
 
 MAX_ORDINARY_COUNT = 1e12
 
@@ -42,8 +42,8 @@ class Counts(BaseTerm, kw_only=True, frozen=True, tag="count"):
     def parameters(self, place: int, feature: Input) -> dict[str, Any]:
         return {"missing_values": feature.missing_values, "frequencies": self.frequencies[place]}
 
-    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
-        return {"frequency": np.array(self.frequencies[place])}
+    def steps(self, place: int, value: float) -> Steps:
+        return {"frequency": self.frequencies[place]}
 
 
 class _Multinomials(Likelihoods):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from gnb.bayes import chi_square, moments
 from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.moments import Moments
-from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Spread, padded, weights
+from gnb.bayes.terms.term import BaseTerm, Context, Likelihoods, Spread, Steps, padded, weights
 from gnb.errors import UserError
 
 OUTLIER_LEVEL = 0.999
@@ -85,15 +86,18 @@ class Gaussian(BaseTerm, kw_only=True, frozen=True, tag="gaussian"):
             "transform": to_builtins(feature.transform),
         }
 
-    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
-        curve: dict[str, Floats | float] = {
-            "mean": np.array(self.theta),
-            "deviation": np.sqrt(self.var),
-        }
+    def steps(self, place: int, value: float) -> Steps:
+        deviations = list(map(math.sqrt, self.var))
         if math.isnan(value):
-            return curve
+            return {"mean": self.theta, "deviation": deviations}
         value = min(max(value, -1e300), 1e300)  # JSON has no infinity
-        return {"scored_value": value, **curve, "density": self._heights(np.array([value]))[:, 0]}
+        heights = list(map(_height, repeat(value), self.theta, self.var))
+        return {
+            "scored_value": value,
+            "mean": self.theta,
+            "deviation": deviations,
+            "density": heights,
+        }
 
     def spread(self) -> Spread:
         rows, _, squares = self.moments
@@ -102,7 +106,9 @@ class Gaussian(BaseTerm, kw_only=True, frozen=True, tag="gaussian"):
     @np.errstate(all="ignore")
     def densities(self, feature: Input, values: Floats, classes: slice = slice(None)) -> Floats:
         """Return (classes, values) densities, per unit of the value that the user sends."""
-        heights = self._heights(feature.transformed(values), classes)
+        theta, var = np.array([self.theta[classes], self.var[classes]])[:, :, None]
+        heights: Floats = np.exp(-0.5 * np.square(feature.transformed(values) - theta) / var)
+        heights /= np.sqrt(2 * np.pi * var)
         if feature.transform:
             return np.nan_to_num(heights * feature.transform.slope(values))
         return heights
@@ -116,11 +122,11 @@ class Gaussian(BaseTerm, kw_only=True, frozen=True, tag="gaussian"):
         [heights] = self.densities(feature, values, slice(at, at + 1))
         return values.compress(heights >= heights.max(initial=0) / 100)
 
-    def _heights(self, prepared: Floats, classes: slice = slice(None)) -> Floats:
-        theta, var = np.array([self.theta[classes], self.var[classes]])[:, :, None]
-        heights: Floats = np.exp(-0.5 * np.square(prepared - theta) / var)
-        heights /= np.sqrt(2 * np.pi * var)
-        return heights
+
+def _height(value: float, mean: float, var: float) -> float:
+    """For one value, where NumPy would take ten times as long."""
+    gap = value - mean
+    return math.exp(-0.5 * gap * gap / var) / math.sqrt(math.tau * var)
 
 
 def _with_fills(terms: Sequence[Gaussian], context: Context) -> Moments:
@@ -164,6 +170,7 @@ class _Bells(Likelihoods):
         theta = np.array([term.theta for term in terms]).T
         var = np.array([term.var for term in terms]).T
         self._theta, self._var = theta[:, :, None], var[:, :, None]
+        self._largest_gap = MAX_DEVIATIONS * np.sqrt(np.minimum(self._var.min(axis=0), 1e100))
         self._peak = -0.5 * weights(terms) * np.log(2 * np.pi * var)
         self._slope = -0.5 * weights(terms) / var
         self._squares = _squares(theta, var, self._peak, self._slope)
@@ -173,8 +180,7 @@ class _Bells(Likelihoods):
         self._cuts = np.array([0, *(chi_square.quantile(OUTLIER_LEVEL, n) for n in degrees)])
 
     def contributions(self, values: Floats) -> Floats:
-        limit = MAX_DEVIATIONS * np.sqrt(np.minimum(self._var.min(axis=0), 1e100))
-        squares = np.square(np.clip(values - self._theta, -limit, limit))
+        squares = np.square(np.minimum(np.abs(values - self._theta), self._largest_gap))
         contributions = self._peak[:, :, None] + self._slope[:, :, None] * squares
         return np.where(np.isnan(values), 0.0, contributions)
 

@@ -4,7 +4,9 @@ It sees how the inputs move together, which their own bells cannot.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -128,6 +130,7 @@ class _JointBell(Likelihoods):
         self._mean = np.array(term.mean)[:, :, None]
         self._precision = np.linalg.inv(self._covariance)
         self.row_cells = self._precision.size
+        self._whitening = lru_cache(maxsize=16)(partial(_whitening, self._covariance))
         factors = np.linalg.cholesky(self._covariance).diagonal(axis1=1, axis2=2)
         self._offset = (2 * np.log(factors) + _LOG_2_PI).sum(axis=1, keepdims=True)
 
@@ -173,15 +176,11 @@ class _JointBell(Likelihoods):
         """Share by the symmetric root of the correlations, which favours no order and no unit."""
         gaps = self._gaps(values)
         shares = np.zeros_like(gaps)
-        for measured, rows in _by_pattern(~np.isnan(values)):
-            covariance = self._covariance[:, measured][:, :, measured]
-            deviations = np.sqrt(covariance.diagonal(axis1=1, axis2=2))[:, :, None]
-            sizes, axes = np.linalg.eigh(covariance / deviations / deviations.mT)
-            cells = np.s_[:, measured[:, None], rows]
-            whitened = axes @ (axes.mT @ (gaps[cells] / deviations) / np.sqrt(sizes)[:, :, None])
-            log_volume = axes**2 @ np.log(sizes)[:, :, None] + 2 * np.log(deviations)
-            shares[cells] = -0.5 * self._weight * (whitened**2 + log_volume + _LOG_2_PI)
-        return shares
+        for pattern, rows in _by_pattern(~np.isnan(values)).items():
+            measured, whitening, offsets = self._whitening(pattern)
+            whitened = whitening @ gaps.take(rows, axis=2).take(measured, axis=1)
+            shares[:, measured[:, None], rows] = whitened * whitened + offsets
+        return -0.5 * self._weight * shares
 
     def _gaps(self, values: Floats) -> Floats:
         standard = (values - self._center) / self._scale
@@ -191,9 +190,20 @@ class _JointBell(Likelihoods):
         return gaps
 
 
-def _by_pattern(measured: Flags) -> Iterator[tuple[Integers, Integers]]:
-    """Yield each set of inputs that some rows have, with those rows."""
-    order = np.lexsort(np.packbits(measured, axis=0))
-    starts = np.flatnonzero(np.diff(measured[:, order]).any(axis=0)) + 1
-    for rows in np.split(order, starts) if order.size else []:
-        yield np.flatnonzero(measured[:, rows[0]]), rows
+def _by_pattern(measured: Flags) -> dict[bytes, list[int]]:
+    """Return the rows that have each set of inputs."""
+    rows = defaultdict(list)
+    for row, pattern in enumerate(measured.T):
+        rows[pattern.tobytes()].append(row)
+    return rows
+
+
+def _whitening(covariance: Floats, pattern: bytes) -> tuple[Integers, Floats, Floats]:
+    """Return a pattern's inputs and, by class, their inverse root and shares of the log volume."""
+    measured = np.flatnonzero(np.frombuffer(pattern, dtype=bool))
+    covariance = covariance[:, measured[:, None], measured]
+    deviations = np.sqrt(covariance.diagonal(axis1=1, axis2=2))[:, :, None]
+    sizes, axes = np.linalg.eigh(covariance / deviations / deviations.mT)
+    root = axes / np.sqrt(sizes)[:, None] @ axes.mT / deviations.mT
+    log_volume = axes**2 @ np.log(sizes)[:, :, None] + 2 * np.log(deviations)
+    return measured, root, log_volume + _LOG_2_PI

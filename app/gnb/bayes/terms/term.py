@@ -9,6 +9,8 @@ from gnb.bayes.arrays import Flags, Floats, Integers
 from gnb.bayes.inputs import Input
 from gnb.bayes.record import Record
 
+Steps = dict[str, Sequence[float] | float]  # each is one number, or one for each class
+
 
 class Smoothing(Record, kw_only=True, frozen=True):
     """How statistics become parameters. The defaults are scikit-learn's."""
@@ -114,7 +116,7 @@ class BaseTerm(Record, kw_only=True, frozen=True, tag_field="type"):
         """Return this term's keys in one feature's entry of /params."""
         return {}
 
-    def steps(self, place: int, value: float) -> dict[str, Floats | float]:
+    def steps(self, place: int, value: float) -> Steps:
         """Return the numbers that lead from a prepared value to its contribution, for /explain."""
         return {}
 

@@ -18,6 +18,8 @@ from gnb.bayes.scoring import Prediction
 from gnb.registry.descriptions import one_answer
 
 ACTIONS = ("predict", "predict_proba", "explain")
+# Features squared times classes, as in a joint bell. A larger explanation leaves the event loop.
+MAX_LOOP_CELLS = 20_000
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
 
@@ -33,6 +35,12 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
         given, own_id = envelope["observation"], envelope.get("id")
         values = decoder.one(given, _ONE)
         explained = (given, values) if action == "explain" else None
+        if (
+            explained
+            and len(values) ** 2 * len(served.classes) > MAX_LOOP_CELLS
+            and not call.queued
+        ):
+            raise TurnedOutLarge
         write = partial(_one, served, probabilities, own_id, explained)
         return Job(served, values, write, None if own_id is None else [own_id])
     if action == "explain":
@@ -96,15 +104,15 @@ def _one(
     if own_id is not None:
         content["id"] = own_id
     if explained:
-        content |= _steps(served, *explained)
+        content |= _steps(served, *explained, prediction)
     return Reply(to_json(content))
 
 
-def _steps(served: Served, given: Any, values: Floats) -> dict[str, Any]:
+def _steps(served: Served, given: Any, values: Floats, prediction: Prediction) -> dict[str, Any]:
     shown = given if isinstance(given, list) else map(given.get, served.decoder.schemas.names)
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
     shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
-    return explain(served.version.scorer, values, shown)
+    return explain(served.version.scorer, values, prediction, shown)
 
 
 def _many(served: Served, probabilities: bool, ids: Ids | None, prediction: Prediction) -> Reply:

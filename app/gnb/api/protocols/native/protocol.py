@@ -85,7 +85,6 @@ def _endpoint(action: str, prefix: str) -> Endpoint:
         action_operation(action, names_model=names_model),
         partial(action_examples, action),
         (JSON, CSV, FILE) if _takes_csv(action, names_model) else (JSON,),
-        slow=action == "explain",
     )
 
 
