@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import tempfile
@@ -101,3 +102,13 @@ def test_any_content_with_a_right_checksum_loads_or_is_reported_as_damage(zoo, n
         catalog = Catalog(Path(root))
 
         assert catalog.ready() != ("1" in catalog.describe("m")["problems"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [{}, [], {"b": [{"z": 1, "é": {}}, {}], "a": {"k": [[], {"n": 2}]}}, {"a": {10: 1, 9: 2}}],
+)
+def test_a_checksum_is_the_hash_of_sorted_json_with_floats(content):
+    text = json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
+
+    assert files.checksum(content) == f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

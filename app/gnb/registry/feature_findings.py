@@ -28,7 +28,12 @@ def of_summary(model: Model, summary: Summary, is_plain: bool) -> Iterator[Findi
     """Tuning allows for both of these, so they are warnings only without it."""
     used = model.weighted_names
     ranked = sorted(summary.features, key=lambda each: each.importance, reverse=True)
-    odd = [f"{f.name} ({fault})" for f in ranked if f.name in used and (fault := shape_fault(f))]
+    after = {each.name: " once transformed" * bool(each.transform) for each in model.inputs}
+    odd = [
+        f"{each.name} ({fault}{after[each.name]})"
+        for each in ranked
+        if each.name in used and (fault := shape_fault(each))
+    ]
     if odd:
         advice = TUNE if is_plain else "If one holds codes, pass it to --categorical."
         text = f"A bell curve is a poor fit for {listing(odd, NAMED)}. {advice}"

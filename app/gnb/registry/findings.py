@@ -56,11 +56,9 @@ def scored_as(version: Version) -> str:
 def _unmeasured(version: Version) -> Finding:
     metrics, since = version.artifact.metrics, lineage.studied_on(version)
     if metrics:
-        why = f"It has learned more rows since version {since} was measured"
-        new = sorted(set(version.class_keys) - set(metrics.classes))
-        why += (
-            f", and classes that were not in that version: {listing(new, NAMED)}." if new else "."
-        )
+        why = f"It has learned more rows since version {since} was measured."
+        if new := sorted(set(version.class_keys) - set(metrics.classes)):
+            why += f" These classes were not in that version: {listing(new, NAMED)}."
     elif since:
         why = f"It added rows to version {since}, and neither was measured."
     elif version.brief_summary:

@@ -40,7 +40,7 @@ def in_words(version: Version) -> list[str]:
     if (skipped := len(told) - MAX_TOLD_STEPS) > 1:
         told[1 : 1 + skipped] = [f"{skipped:,} more versions followed."]
     if known[0].parent:  # older releases recorded only the last step
-        told.insert(0, f"An earlier version was {_beginning(version)}.")
+        told.insert(0, f"It goes back to a model that was {_beginning(version)}.")
     return told
 
 

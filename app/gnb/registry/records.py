@@ -146,6 +146,6 @@ class Summary(Record, kw_only=True, frozen=True):
     correlations: list[tuple[str, str, float]]  # the strongest, within the classes
     # Those that are clearly stronger in one class, with its position. None if nobody looked.
     class_correlations: list[tuple[str, str, float, int]] | None = None
-    search: list[tuple[float, float]]  # var_smoothing and its cross-validated log loss
+    search: list[tuple[float, float]]  # var_smoothing and its cross-validated loss
     leaks: list[str] = []  # the features that give the class away
     held_out: list[HeldOutCell] = []

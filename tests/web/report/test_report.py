@@ -191,6 +191,8 @@ def test_many_features_and_classes_are_cut_to_what_can_be_read(registry):
     assert len({curve["line"]["color"] for curve in report.named(curves[0]).values()}) == 10
     assert "25 more that the charts leave out" in report.text
     assert "The 30 largest of 35 classes" in report.text
+    first = re.search(r'<th scope="row">0</th>(.*?)</tr>', report.html, re.DOTALL)[1]
+    assert sum(map(int, re.findall(r">(\d+)<", first))) == 20  # with those taken for the others
 
 
 def test_categories_and_counts_show_their_frequencies(zoo):

@@ -3,18 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.report.browsing import drawn
 from tests.web.tables import rare_illness
 
-COLOUR = "swatch => getComputedStyle(swatch, '::before').backgroundColor"
+COLOURS = """legend => [...document.querySelector(legend).querySelectorAll(".swatch")]
+    .map(swatch => getComputedStyle(swatch, "::before").backgroundColor)"""
 SHOWN = "all => Object.fromEntries(all.map(each => [each.dataset.shows, each.textContent]))"
 MARKERS = "charts => charts.flatMap(({data}) => [...data.at(-1).x, ...data.at(-1).y])"
-
-
-def drawn(page, url):
-    page.goto(url)
-    charts = page.locator("[data-figure]").count()
-    expect(page.locator("body")).to_have_attribute("data-drawn", str(charts))
-    return charts
 
 
 def test_file_stands_alone_keeps_names_as_text_and_fits_a_phone(page, zoo, tmp_path):
@@ -36,13 +31,12 @@ def test_file_stands_alone_keeps_names_as_text_and_fits_a_phone(page, zoo, tmp_p
 
 def test_a_class_has_one_colour_on_both_pages(page, proxied):
     drawn(page, f"{proxied}/model/birds/report")
-    swatches = page.locator("ul.legend").first.locator(".swatch")
-    colours = [swatch.evaluate(COLOUR) for swatch in swatches.all()]
+    colours = page.evaluate(COLOURS, "ul.legend")
     boxes = page.get_by_label("Box plots: beak").locator("path.box").all()
     assert [box.evaluate("box => box.style.stroke") for box in boxes] == colours
     page.goto(f"{proxied}/#birds")
     expect(page.locator("#legend .swatch")).to_have_count(3)
-    assert [each.evaluate(COLOUR) for each in page.locator("#legend .swatch").all()] == colours
+    assert page.evaluate(COLOURS, "#legend") == colours
     assert len(set(colours)) == 3
 
 

@@ -12,7 +12,7 @@ from gnb.registry import lineage
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.ranking import ranked
-from gnb.web.report.figures import GREY, Axis, axis
+from gnb.web.report.figures import Axis, axis
 
 
 class DrawnClass(NamedTuple):
@@ -64,9 +64,8 @@ class Subject:
         return axis(label, range=span, **ticks)
 
     def colour(self, name: str) -> str:
-        """Metrics may name a class that the model does not have."""
         palette = assets.palette()
-        return palette[self.names.index(name) % len(palette)] if name in self.names else GREY
+        return palette[self.names.index(name) % len(palette)]
 
     def _drawn_classes(self) -> list[DrawnClass]:
         """Colours repeat when there are many classes, so take the likeliest class of each."""

@@ -47,9 +47,10 @@ def bell_curves(subject: Subject, bell: Bell) -> Figure:
         curve = line(values, densities[each.at].astype(np.float32), each.colour, 2.5)
         filled = {} if known else {"fill": "tozeroy", "fillcolor": faint(each.colour, 0.15)}
         traces.append(curve | filled | {"name": hover(each.name), "hoverinfo": "x+y+name"})
-    x, y = _value_axis(subject, bell, span), axis("density", range=[0, 1.06 * top])
+    x = _value_axis(subject, bell, span) | {"showgrid": False}
+    y = axis("density", range=[0, 1.06 * top], exponentformat="e")
     footnotes = _left_out(subject, known, span[1]) if known else []
-    return figure(traces, x | {"showgrid": False}, y, footnotes=footnotes)
+    return figure(traces, x, y, footnotes=footnotes)
 
 
 def _value_axis(subject: Subject, bell: Bell, span: tuple[float, float]) -> Axis:

@@ -44,7 +44,7 @@ def search(curve: list[tuple[float, float]], chosen: float) -> Figure:
     return figure(
         [line(tried, losses, GREY) | {"hoverinfo": "x+y"}, mark],
         axis("var_smoothing", type="log", exponentformat="power"),
-        axis("cross-validated log loss"),
+        axis("cross-validated loss"),
     )
 
 

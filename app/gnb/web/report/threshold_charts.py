@@ -61,21 +61,14 @@ def unsure(
 ) -> Iterator[tuple[float, float, float | None]]:
     """Yield levels of `--unsure-below`, the share each flags, and the accuracy on the rest."""
     costs = np.broadcast_to(subject.costs, (len(subject.names), 1))[:, 0].tolist()
-    rows, tops, are_right = np.array(
-        [
-            (rows, pairs[0][1], max(pairs, key=lambda pair: pair[1] * costs[pair[0]])[0] == label)
-            if pairs
-            else (rows, 0, False)
-            for label, rows, pairs in cells
-        ]
-    ).T
+    rows, tops, are_right = np.zeros((3, len(cells)))
+    for at, (label, count, pairs) in enumerate(cells):
+        best, _ = max(pairs, key=lambda pair: pair[1] * costs[pair[0]], default=(None, 0))
+        rows[at], tops[at], are_right[at] = count, pairs[0][1] if pairs else 0, best == label
     for level in UNSURE_LEVELS:
         kept = rows * (tops >= level)
-        yield (
-            level,
-            1 - kept.sum() / rows.sum(),
-            kept @ are_right / kept.sum() if kept.any() else None,
-        )
+        accuracy = kept @ are_right / kept.sum() if kept.any() else None
+        yield level, 1 - kept.sum() / rows.sum(), accuracy
 
 
 def _scaled(points: OperatingPoints, positives: int, negatives: int) -> OperatingPoints:
