@@ -64,7 +64,7 @@ def alone(subject: Subject) -> Figure:
     shares = [subject.known[feature.name].solo_accuracy for feature in shown]
     if subject.since:  # what guessing got then is not known
         return _bars(shown, [100 * share for share in shares], "percent right")
-    return _bars(shown, [100 * (share - guess) for share in shares], "points over guessing")
+    return _bars(shown, [100 * (share - guess) for share in shares], "points of accuracy gained")
 
 
 def _bars(features: list[Feature], sizes: list[float], meaning: str) -> Figure:
