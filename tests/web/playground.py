@@ -5,6 +5,11 @@ import re
 
 from playwright.sync_api import expect
 
+NUMBERS = {"0,2": 0.2, " 1.5 ": 1.5, "-,5": -0.5, "0,125": 0.125, "2e1": 20}
+NO_NUMBERS = dict.fromkeys(("6x3", "1,2,3", "1 2", "0x10", "1e999"), "Enter a number") | {
+    "1,250": "Write 1250 or 1.250"
+}
+
 
 def visit(page, url, reference=""):
     page.goto(f"{url}/#{reference}")
@@ -25,4 +30,8 @@ def field(page, name):
 
 
 def shown_observation(page):
-    return json.loads(re.search(r"-d '(.*)'", page.inner_text("#curl"))[1])["observation"]
+    return observation_in(page.inner_text("#curl"))
+
+
+def observation_in(command):
+    return json.loads(re.search(r"-d '(.*)'", command)[1])["observation"]

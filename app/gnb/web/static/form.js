@@ -34,7 +34,7 @@ const layOut = ifChanged((model, search, most, onEdit, entries) => {
   });
   fields = shown.map((each) => made.get(each));
   $("fields").replaceChildren(...fields.map((field) => field.row));
-  const placeholder = `Find one of ${total} features. The most important come first`;
+  const placeholder = `Search ${total} features, most important first`;
   Object.assign($("search"), { placeholder, hidden: total <= FIRST_FIELDS });
   if ($("search").value !== search) $("search").value = search;
   $("no-fields").hidden = found.length > 0;
