@@ -19,13 +19,12 @@ PREFERENCES = {
     "network.connectivity-service.enabled": False,
     "app.update.disabledForTesting": True,
     "app.normandy.enabled": False,
-    "app.shield.optoutstudies.enabled": False,
-    "nimbus.rollouts.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
     "datareporting.policy.dataSubmissionEnabled": False,
     "datareporting.healthreport.uploadEnabled": False,
 }
 PATIENCE_SECONDS = 120
-ARROW_RIGHT, SELECT_ALL = "\ue014", "\ue009a\ue000"  # WebDriver's codes for keys
+ARROW_RIGHT, SELECT_ALL = "\ue014", "\ue009a"  # WebDriver's codes for keys
 
 
 class Firefox:
@@ -52,7 +51,8 @@ class Firefox:
         return self.on(selector, "GetElementText")
 
     def retype(self, selector, text):
-        self.on(selector, "ElementSendKeys", text=SELECT_ALL + text)
+        for keys in (SELECT_ALL, text):  # apart, since Ctrl stays down to the end
+            self.on(selector, "ElementSendKeys", text=keys)
 
     def _receive(self):
         length = b""
@@ -66,9 +66,10 @@ def german_firefox(program, profile):
     lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("\n".join(lines))
     port_file = profile / "MarionetteActivePort"
+    variables = {"HOME": str(profile), "LC_ALL": "de_DE.UTF-8", "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
     process = subprocess.Popen(
         [program, "--headless", "--marionette", "--no-remote", "--profile", profile],
-        env=os.environ | {"HOME": str(profile), "LC_ALL": "de_DE.UTF-8"},
+        env=os.environ | variables,
     )
     try:
         port = wait_until(lambda: port_file.exists() and port_file.read_text(), PATIENCE_SECONDS)

@@ -61,7 +61,6 @@ def test_axe_finds_nothing_serious(page, server):
     settle(page)
     assert_accessible(page)
     page.set_viewport_size(SCREENS["phone"])
-    visit(page, server.url, "iris")
     assert_accessible(page)
 
 

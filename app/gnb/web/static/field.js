@@ -10,7 +10,8 @@ const CHARTS = { gaussian: drawBells, categorical: drawCategories, count: drawCo
 // Only charts in view are drawn, so that hundreds of features cost no more than a few.
 const fields = new Map();
 const watcher = new IntersectionObserver(
-  (changes) => changes.forEach((change) => fields.get(change.target)?.setNear(change.isIntersecting)),
+  (changes) =>
+    changes.forEach((change) => fields.get(change.target)?.setNear(change.isIntersecting)),
   { rootMargin: "400px" },
 );
 
@@ -93,7 +94,10 @@ export class Field {
     if (isClear(push)) {
       const favoured = sides(this.model, explanation)[push > 0 ? 0 : 1];
       const why = missingness ? " (not being measured is evidence)" : " (filled in)";
-      return [swatch(favoured, `${factor(push)} for ${favoured.title}`), span("note", missing && why)];
+      return [
+        swatch(favoured, `${factor(push)} for ${favoured.title}`),
+        span("note", missing && why),
+      ];
     }
     let idle = hasWeight(this.feature) ? "Favours neither side" : "The model gives it no weight";
     if (missing) idle = missingness ? "The gap favours neither side" : "Left out of the answer";
@@ -111,7 +115,11 @@ export class Field {
       : element("input", { id, type: "text", inputMode: "decimal", autocomplete: "off" });
     this.unmeasured = control("not measured", "checkbox");
     this.slider = type === "gaussian" && control("slider", "range");
-    this.chart = element("div", { className: "curves", role: "img", ariaLabel: `${name} in each class` });
+    this.chart = element("div", {
+      className: "curves",
+      role: "img",
+      ariaLabel: `${name} in each class`,
+    });
     this.push = element("p", { className: "push answered" });
     this.outlier = element("p", { className: "problem answered", id: `${id}/outlier` });
     this.problem = element("p", { className: "problem", id: `${id}/problem` });

@@ -6,8 +6,16 @@ export function showPickers(models, { name, version }) {
   const label = (number) =>
     [number, ...Object.keys(aliases).filter((alias) => aliases[alias] === number)].join(" · ");
   $("pickers").hidden = false;
-  offer($("model"), models.map((each) => [each.name, each.name]), name);
-  offer($("version"), versions.map((number) => [label(number), number]), version);
+  offer(
+    $("model"),
+    models.map((each) => [each.name, each.name]),
+    name,
+  );
+  offer(
+    $("version"),
+    versions.map((number) => [label(number), number]),
+    version,
+  );
 }
 
 /** A list that is open would close if it were filled again, so only a change does that. */

@@ -34,7 +34,6 @@ export async function loadModel(reference) {
   }));
   const byName = new Map(classes.map((each) => [each.name, each]));
   return {
-    id: `${path} ${about.provenance.created}`, // a deleted model's name and numbers can come again
     name: about.model,
     about,
     path,
@@ -70,7 +69,10 @@ export function drawnClasses(model, explanation) {
 /** Return the predicted class and the runner-up, which is grey if they would share a colour. */
 export function sides(model, explanation) {
   const [best, second] = [explanation.prediction, explanation.runner_up].map(model.classOf);
-  return [best, second.colour === best.colour ? (second.grey ??= { ...second, colour: GREY }) : second];
+  return [
+    best,
+    second.colour === best.colour ? (second.grey ??= { ...second, colour: GREY }) : second,
+  ];
 }
 
 /** Return the class for which an outlying value would be usual on its own, if there is one. */

@@ -52,8 +52,8 @@ function render() {
   showSteps(model, $("by-hand").open ? answer.explanation : null);
   showCurl(model.path, answer.body);
   showForm(model, form, readings, answer, onEdit);
-  showScored(state.scored?.id === model.id ? state.scored : null);
-  const drift = drifts.ask(`${model.id} ${state.refreshes}`, () => get(`${model.path}/drift`));
+  showScored(state.scored?.path === model.path ? state.scored : null);
+  const drift = drifts.ask(`${model.path} ${state.refreshes}`, () => get(`${model.path}/drift`));
   showDrift(drift.value, drift.failure);
 }
 
@@ -77,12 +77,12 @@ function formOf({ name, features }) {
 }
 
 /** Unless it is `current`, the explanation is this version's last one, or there is none. */
-function answerTo(model, readings) {
+function answerTo({ path }, readings) {
   const unread = [...readings.keys()].find((name) => readings.get(name).problem);
   const values = [...readings].map(([name, { value }]) => [name, value]);
   const body = unread ? null : JSON.stringify({ observation: Object.fromEntries(values) });
-  const explain = async () => ({ model, explanation: await post(`${model.path}/explain`, body) });
-  const { value, failure, pending } = body ? answers.ask(`${model.id} ${body}`, explain) : {};
+  const explain = async () => ({ path, explanation: await post(`${path}/explain`, body) });
+  const { value, failure, pending } = body ? answers.ask(`${path} ${body}`, explain) : {};
   const refused = new Map(failure?.problems?.map(({ loc, msg }) => [loc[2], msg]));
   const faulty = unread ?? [...refused.keys()].find((name) => readings.has(name));
   return {
@@ -90,7 +90,7 @@ function answerTo(model, readings) {
     pending,
     refused,
     current: Boolean(value),
-    explanation: answers.last?.model.id === model.id ? answers.last.explanation : null,
+    explanation: answers.last?.path === path ? answers.last.explanation : null,
     problem: faulty ? `No answer until ${faulty} is corrected.` : failure?.message,
   };
 }
@@ -108,7 +108,7 @@ async function score(file) {
   const { value: model } = wantedVersion();
   if (!model) return;
   URL.revokeObjectURL(state.scored?.link?.href);
-  const scored = { id: model.id, name: file.name };
+  const scored = { path: model.path, name: file.name };
   update({ scored });
   $("scored").scrollIntoView({ block: "nearest" });
   const outcome = await scoreFile(model, file);

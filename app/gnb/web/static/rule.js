@@ -7,13 +7,15 @@ export const exactPercent = (share) => `${Number((100 * share).toPrecision(8))}%
 
 export function ruleInWords(model) {
   const { rule } = model;
-  const unsure = rule.unsure_below && `Unsure if no class reaches ${exactPercent(rule.unsure_below)}.`;
+  const unsure =
+    rule.unsure_below && `Unsure if no class reaches ${exactPercent(rule.unsure_below)}.`;
   return [prediction(rule, model), unsure].filter(Boolean).join(" ");
 }
 
 function prediction({ threshold, positive, cost }, { classes, classOf }) {
   const quoted = (label) => `“${classOf(label).title}”`;
-  if (threshold) return `Threshold: predicts ${quoted(positive)} from ${exactPercent(threshold)} up.`;
+  if (threshold)
+    return `Threshold: predicts ${quoted(positive)} from ${exactPercent(threshold)} up.`;
   if (!cost) return "";
   const named = Object.entries(cost).slice(0, MAX_COSTS);
   const costs = named.map(([name, each]) => `${quoted(name)} costs ${each}`).join(", ");

@@ -7,7 +7,10 @@ export const showSteps = ifChanged((model, explanation) => {
   const total = model.classes.length;
   $("steps").replaceChildren(explanation ? table(model, explanation) : "");
   $("joint-steps").hidden = !model.features.some((each) => each.jointWeight);
-  say($("left-out"), total > MAX_CLASSES ? `Of ${total} classes, the leading ${MAX_CLASSES} show.` : "");
+  say(
+    $("left-out"),
+    total > MAX_CLASSES ? `Of ${total} classes, the leading ${MAX_CLASSES} show.` : "",
+  );
 });
 
 function table(model, explanation) {
@@ -31,7 +34,9 @@ function table(model, explanation) {
   );
   const body = [
     row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
-    ...features.flatMap((facts, at) => terms(facts, model.features[at], model).map((t) => row(...t))),
+    ...features.flatMap((facts, at) =>
+      terms(facts, model.features[at], model).map((t) => row(...t)),
+    ),
   ];
   const foot = [
     row("Score", scores),
@@ -81,7 +86,10 @@ function terms(facts, { missingness, jointWeight }, { classOf }) {
     rows.push([title, facts.missingness, frequency]);
   }
   if (facts.joint && (!facts.missing || facts.scored_value !== undefined)) {
-    rows.push([`${facts.name} together with the others, weight ${short(jointWeight)}`, facts.joint]);
+    rows.push([
+      `${facts.name} together with the others, weight ${short(jointWeight)}`,
+      facts.joint,
+    ]);
   }
   return rows;
 }

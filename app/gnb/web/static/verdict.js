@@ -1,5 +1,16 @@
 // The answer and its reasons: the probabilities, and each feature's push for and against.
-import { $, coloured, element, factor, ifChanged, isClear, percent, say, span, swatch } from "./dom.js";
+import {
+  $,
+  coloured,
+  element,
+  factor,
+  ifChanged,
+  isClear,
+  percent,
+  say,
+  span,
+  swatch,
+} from "./dom.js";
 import { GREY, hasWeight, sides, usualFor } from "./model.js";
 import { exactPercent, ruleInWords } from "./rule.js";
 
@@ -60,7 +71,8 @@ function outlierWarning(model, { features }) {
   if (!culprits.length && !measured.length) return "Outlier: nothing was measured.";
   if (!culprits.length && !measured.some(hasWeight))
     return "Outlier: nothing that the model gives weight to was measured.";
-  const isCombination = culprits.length && culprits.every(({ at }) => usualFor(model, features[at]));
+  const isCombination =
+    culprits.length && culprits.every(({ at }) => usualFor(model, features[at]));
   const advice =
     culprits.length && !culprits.some(hasWeight)
       ? "That has no weight, so it does not change the answer, but the model has seen no row like this."
@@ -77,7 +89,8 @@ function because(explanation, best, second) {
     all.filter((name) => clear.has(name)),
   );
   const speak = (list) => `${names(list)} ${list.length > 1 ? "speak" : "speaks"}`;
-  if (!supporting.length) return `No feature speaks clearly for ${best.title} over ${second.title}.`;
+  if (!supporting.length)
+    return `No feature speaks clearly for ${best.title} over ${second.title}.`;
   const against = opposing.length ? `${speak(opposing)} against` : "no feature speaks against";
   return `${speak(supporting)} for ${best.title} over ${second.title}; ${against}.`;
 }
@@ -140,7 +153,16 @@ function parts(push, { missing, joint, missingness }, best, second) {
 function showBars(list, rows) {
   while (list.children.length > rows.length) list.lastChild.remove();
   while (list.children.length < rows.length) {
-    list.append(element("li", {}, span("label"), span("track", span("bar")), span("amount"), span("note detail")));
+    list.append(
+      element(
+        "li",
+        {},
+        span("label"),
+        span("track", span("bar")),
+        span("amount"),
+        span("note detail"),
+      ),
+    );
   }
   rows.forEach(({ title, colour, left, width, amount, meaning, detail, threshold }, at) => {
     const [label, track, number, note] = coloured(list.children[at], colour).children;
