@@ -9,10 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
+from gnb.bayes.arrays import Integers
+from gnb.bayes.categories import POOL
+from gnb.registry.store import Version
 from gnb.settings import Settings
 
 LATENCY_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
+MAX_SERIES = 100  # of one metric for one version, by class or by feature
 
 log = logging.getLogger("gnb")
 
@@ -22,13 +27,27 @@ class Block(msgspec.Struct):
 
     time: float  # of its first rows
     predicted: list[int]  # by class
-    bins: list[int]  # each feature's `bayes.drift.bins`, one feature after another
+    packed_bins: bytes  # as a list, a wide model's would take longer to share than to count
+
+    @classmethod
+    def of(cls, time: float, predicted: Integers, bins: Integers) -> "Block":
+        packed = bins.astype(np.min_scalar_type(predicted.sum())).tobytes()
+        return cls(time, predicted.tolist(), packed)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.predicted)
+
+    @property
+    def bins(self) -> Integers:
+        """The rows in each of `bayes.drift.Bins`."""
+        return np.frombuffer(self.packed_bins, np.min_scalar_type(self.rows)).astype(np.intp)
 
 
 class VersionCounts(msgspec.Struct):
     model: str
     version: int
-    predictions: dict[str, int] = {}  # by class
+    predictions: dict[str, int] = {}  # by `class_labels`
     outliers: int = 0
     loaded: bool = True
     summary: str = ""  # the checksum of the summary whose bins the blocks use
@@ -48,6 +67,26 @@ class Counts(msgspec.Struct):
     load_failures: int
     logged_rows: int = 0
     dropped_rows: int = 0  # that the prediction log could not take
+
+
+def class_labels(version: Version) -> list[str]:
+    """Return what each class is counted as. Of very many, the rarest are counted together."""
+    keys = version.class_keys
+    if len(keys) <= MAX_SERIES:
+        return keys
+    order = np.argsort(np.negative(version.artifact.model.class_count), kind="stable")
+    commonest = set(order[: MAX_SERIES - 1].tolist())
+    return [key if at in commonest else POOL for at, key in enumerate(keys)]
+
+
+def newest(blocks: list[Block], window_rows: int) -> list[Block]:
+    """Return the fewest recent blocks that fill the window, oldest first."""
+    blocks = sorted(blocks, key=lambda block: block.time)
+    start, rows = len(blocks), 0
+    while start and rows < window_rows:
+        start -= 1
+        rows += blocks[start].rows
+    return blocks[start:]
 
 
 class SharedCounts:

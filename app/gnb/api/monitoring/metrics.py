@@ -1,20 +1,20 @@
 """All workers' counts as Prometheus metrics."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from prometheus_client import CollectorRegistry, Metric, generate_latest
+from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from gnb.api.monitoring.counts import LATENCY_BOUNDS, Counts
-from gnb.api.monitoring.drift import drift_report
-from gnb.bayes.words import class_keys
+from gnb.api.monitoring.counts import LATENCY_BOUNDS, MAX_SERIES, Counts, class_labels
+from gnb.api.monitoring.drift import Baseline, Window, baseline_of, recent_blocks
 from gnb.errors import UserError
 from gnb.registry.catalog import Catalog
 from gnb.registry.reference import Reference
@@ -29,10 +29,16 @@ _DRIFT = {
 }
 
 
+class _Compared(NamedTuple):
+    model: str
+    version: int
+    baseline: Baseline
+    window: Window
+
+
 def exposition(catalog: Catalog, workers: list[Counts], window_rows: int) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_Collector(catalog, workers, window_rows))
-    return generate_latest(registry)
+    compared = tuple(_in_use(catalog, workers, window_rows))
+    return generate_latest(_Collector(catalog, workers)) + _drift_text(compared)
 
 
 def _family(
@@ -48,12 +54,12 @@ _counter, _gauge = partial(_family, CounterMetricFamily), partial(_family, Gauge
 
 
 class _Collector(Collector):
-    def __init__(self, catalog: Catalog, workers: list[Counts], window_rows: int) -> None:
-        self._catalog, self._workers, self._window_rows = catalog, workers, window_rows
+    def __init__(self, catalog: Catalog, workers: list[Counts]) -> None:
+        self._catalog, self._workers = catalog, workers
         self._versions = [counts for worker in workers for counts in worker.versions]
 
     def collect(self) -> Iterator[Metric]:
-        for families in (self._rows(), self._requests(), self._registry(), self._drift()):
+        for families in (self._rows(), self._requests(), self._registry()):
             yield from families
 
     def _rows(self) -> Iterator[Metric]:
@@ -61,7 +67,7 @@ class _Collector(Collector):
         outliers: Counter[Any] = Counter()
         for version in self._catalog.loaded():  # a series that starts at 0 has a first rise
             outliers[version.name, version.number] = 0
-            for key in class_keys(version.artifact.model.classes):
+            for key in class_labels(version):
                 predictions[version.name, version.number, key] = 0
         for counts in self._versions:
             outliers[counts.model, counts.version] += counts.outliers
@@ -120,20 +126,42 @@ class _Collector(Collector):
             "gnb_load_failures", "Versions that a worker could not load.", failures
         )
 
-    def _drift(self) -> Iterator[Metric]:
-        reports = []
-        in_use = (Reference(c.model, str(c.version)) for c in self._versions if c.loaded)
-        for reference in dict.fromkeys(in_use):
-            with suppress(UserError):
-                version = self._catalog.peek(reference)
-                reports.append(drift_report(version, self._workers, self._window_rows))
-        rows = {(report["model"], report["version"]): report["rows"] for report in reports}
+
+def _in_use(catalog: Catalog, workers: list[Counts], window_rows: int) -> Iterator[_Compared]:
+    versions = (counts for worker in workers for counts in worker.versions if counts.loaded)
+    for reference in dict.fromkeys(Reference(c.model, str(c.version)) for c in versions):
+        with suppress(UserError):
+            version = catalog.peek(reference)
+            if baseline := baseline_of(version):
+                window = baseline.compare(recent_blocks(version, workers, window_rows))
+                yield _Compared(version.name, version.number, baseline, window)
+
+
+@lru_cache(maxsize=1)
+def _drift_text(compared: tuple[_Compared, ...]) -> bytes:
+    return generate_latest(_DriftCollector(compared))
+
+
+class _DriftCollector(Collector):
+    def __init__(self, compared: tuple[_Compared, ...]) -> None:
+        self._compared = compared
+
+    def collect(self) -> Iterator[Metric]:
+        windows = {(each.model, each.version): each.window for each in self._compared}
+        rows = {key: window.rows for key, window in windows.items()}
         yield _gauge("gnb_drift_window_rows", "Recent rows compared.", _VERSION, rows)
-        for key, (name, about) in _DRIFT.items():
-            values = {
-                (report["model"], report["version"], feature["name"]): float(feature[key])
-                for report in reports
-                for feature in report["features"]
-                if feature[key] is not None
-            }
+        drifted = {key: window.drifted.sum() for key, window in windows.items()}
+        yield _gauge("gnb_drifted_features", "Features that have drifted.", _VERSION, drifted)
+        for figure, (name, about) in _DRIFT.items():
+            values = dict(each for one in self._compared for each in _by_feature(one, figure))
             yield _gauge(name, about, [*_VERSION, "feature"], values)
+
+
+def _by_feature(compared: _Compared, figure: str) -> Iterator[tuple[tuple[object, ...], float]]:
+    """Drifted features come first, then important ones, so that an alert's series stays."""
+    model, version, baseline, window = compared
+    ranked = baseline.by_importance
+    shown = ranked[np.argsort(~window.drifted[ranked], kind="stable")[:MAX_SERIES]].tolist()
+    for at, value in zip(shown, getattr(window, figure)[shown].tolist(), strict=True):
+        if not math.isnan(value):
+            yield (model, version, baseline.features[at].name), value

@@ -15,12 +15,14 @@ from gnb.api.monitoring.counts import (
     RequestCounts,
     SharedCounts,
     VersionCounts,
+    class_labels,
+    newest,
 )
+from gnb.api.monitoring.drift import baseline_of
 from gnb.api.monitoring.prediction_log import PredictionLog
-from gnb.bayes import drift
 from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction
-from gnb.bayes.words import class_keys
 from gnb.errors import Damaged
 from gnb.registry import files
 from gnb.registry.catalog import Catalog
@@ -28,6 +30,7 @@ from gnb.registry.store import Version
 from gnb.settings import Settings
 
 MAX_UNCOUNTED_ROWS = 8_000
+MAX_UNCOUNTED_VALUES = 4_000_000
 BLOCK_ROWS = 200  # a block takes in later rows until it has this many
 
 _Sample = tuple[Floats, Integers]
@@ -36,17 +39,18 @@ _Sample = tuple[Floats, Integers]
 class _Traffic:
     """One version's rows since the counts were last summed."""
 
-    def __init__(self, class_total: int, window_rows: int) -> None:
-        self.predicted, self.outliers = np.zeros(class_total, dtype=int), 0
+    def __init__(self, model: Model, window_rows: int) -> None:
+        self.predicted, self.outliers = np.zeros(len(model.classes), dtype=int), 0
         self.recent: list[_Sample] = []  # the newest, up to a window of them
         self._window_rows = window_rows
         self._uncounted: list[tuple[Floats, Prediction]] = []
         self._uncounted_rows = 0
+        self._most_rows = min(MAX_UNCOUNTED_ROWS, MAX_UNCOUNTED_VALUES // len(model.inputs))
 
     def add(self, values: Floats, prediction: Prediction) -> None:
         self._uncounted.append((values, prediction))
         self._uncounted_rows += values.shape[1]
-        if self._uncounted_rows > MAX_UNCOUNTED_ROWS:
+        if self._uncounted_rows > self._most_rows:
             self.count(thin_from=MAX_UNCOUNTED_ROWS)
 
     def count(self, thin_from: int = 0) -> None:
@@ -96,9 +100,7 @@ class Monitor:
     def count_rows(self, version: Version, values: Floats, prediction: Prediction) -> None:
         traffic = self._traffic.get(version)
         if traffic is None:
-            traffic = self._traffic[version] = _Traffic(
-                len(prediction.probabilities), self._window_rows
-            )
+            traffic = self._traffic[version] = _Traffic(version.artifact.model, self._window_rows)
         traffic.add(values, prediction)
 
     async def sum_counts(self) -> None:
@@ -117,8 +119,7 @@ class Monitor:
             counts = self._versions.setdefault(
                 str(version), VersionCounts(version.name, version.number)
             )
-            keys = class_keys(version.artifact.model.classes)
-            for key, predicted in zip(keys, rows.predicted.tolist(), strict=True):
+            for key, predicted in zip(class_labels(version), rows.predicted.tolist(), strict=True):
                 counts.predictions[key] = counts.predictions.get(key, 0) + predicted
             counts.outliers += rows.outliers
             with suppress(Damaged):  # the drift route says what is wrong with the summary
@@ -134,41 +135,16 @@ class Monitor:
         self._shared.write(msgspec.json.encode(totals))
 
     def _add_block(self, version: Version, counts: VersionCounts, recent: list[_Sample]) -> None:
-        if not recent or version.brief_summary is None:
+        if not recent or (baseline := baseline_of(version)) is None:
             return
         if counts.summary != (checksum := version.artifact.files[files.SUMMARY]):
             counts.summary, counts.blocks = checksum, []
         values, best = (np.concatenate(parts, axis=-1) for parts in zip(*recent, strict=True))
-        model = version.artifact.model
-        predicted = np.bincount(best, minlength=len(model.classes))
-        bins = np.concatenate(
-            [
-                np.bincount(drift.bins(feature, known.edges, row), minlength=len(known.counts[0]))
-                for feature, known, row in zip(
-                    model.inputs, version.brief_summary.features, values, strict=True
-                )
-            ]
-        )
-        started = time.time()
-        if (
-            counts.blocks
-            and sum(counts.blocks[-1].predicted) < BLOCK_ROWS
-            and len(best) < self._window_rows
-        ):
+        predicted = np.bincount(best, minlength=len(version.class_keys))
+        started, bins = time.time(), baseline.count(values)
+        if counts.blocks and counts.blocks[-1].rows < BLOCK_ROWS and len(best) < self._window_rows:
             last = counts.blocks.pop()
             # It keeps its age, or a quiet worker's old rows would pass for recent ones.
             started, predicted, bins = last.time, predicted + last.predicted, bins + last.bins
-        counts.blocks = newest(
-            [*counts.blocks, Block(started, predicted.tolist(), bins.tolist())],
-            self._window_rows,
-        )
-
-
-def newest(blocks: list[Block], window_rows: int) -> list[Block]:
-    """Return the fewest recent blocks that fill the window, oldest first."""
-    blocks = sorted(blocks, key=lambda block: block.time)
-    start, rows = len(blocks), 0
-    while start and rows < window_rows:
-        start -= 1
-        rows += sum(blocks[start].predicted)
-    return blocks[start:]
+        blocks = [*counts.blocks, Block.of(started, predicted, bins)]
+        counts.blocks = newest(blocks, self._window_rows)

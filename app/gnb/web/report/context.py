@@ -6,6 +6,7 @@ import numpy as np
 
 from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
+from gnb.bayes.terms.counts import Counts
 from gnb.bayes.terms.joint import Joint
 from gnb.bayes.words import class_keys
 from gnb.registry import lineage
@@ -13,6 +14,8 @@ from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.ranking import ranked
 from gnb.web.report.figures import Axis, axis
+
+MAX_FEATURES = 12
 
 
 class DrawnClass(NamedTuple):
@@ -23,11 +26,16 @@ class DrawnClass(NamedTuple):
 
 class Subject:
     def __init__(self, version: Version) -> None:
-        self.version, self.summary = version, version.summary
+        self.version, self.summary = version, version.brief_summary
         self.model, self.metrics = version.artifact.model, version.artifact.metrics
         self.names = class_keys(self.model.classes)
-        self.known = {each.name: each for each in self.summary.features} if self.summary else {}
         self.ranked = ranked(self.model, self.summary)
+        self.carded = [each for each in self.ranked if not isinstance(each.term, Counts)][
+            :MAX_FEATURES
+        ]
+        # Only those with a card of their own have their bins and quantiles by class.
+        detailed = version.read_summary(by_class={each.name for each in self.carded})
+        self.known = {each.name: each for each in detailed.features} if detailed else {}
         self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
         self.since = lineage.studied_on(version)

@@ -1,7 +1,7 @@
 """The training report: one HTML file that needs no other file and no network."""
 
-from functools import lru_cache
 from threading import Lock
+from weakref import WeakKeyDictionary
 
 import jinja2
 import orjson
@@ -49,6 +49,7 @@ _templates.filters |= {
 
 # Each busy thread takes its turn at the interpreter, so several at once would starve predictions.
 _drawing = Lock()
+_pages: WeakKeyDictionary[Version, bytes] = WeakKeyDictionary()  # each goes when its version does
 
 
 def render(version: Version) -> bytes:
@@ -59,8 +60,9 @@ def render(version: Version) -> bytes:
     return b"".join([page, *scripts, b"</html>"])
 
 
-@lru_cache(maxsize=4)
 def _page(version: Version) -> bytes:
     """Return all but the scripts, which are 5 MB and the same for every version."""
-    page = _templates.get_template("page.html").render(subject=Subject(version))
-    return page.encode(errors="replace")
+    if version not in _pages:
+        page = _templates.get_template("page.html").render(subject=Subject(version))
+        _pages[version] = page.encode(errors="replace")
+    return _pages[version]

@@ -12,10 +12,8 @@ from gnb.errors import listing
 from gnb.registry import lineage
 from gnb.web.bells import Bell
 from gnb.web.report import feature_charts, pair_charts
-from gnb.web.report.context import Subject
+from gnb.web.report.context import MAX_FEATURES, Subject
 from gnb.web.report.figures import Figure
-
-MAX_FEATURES = 12
 
 
 class Card(NamedTuple):
@@ -32,7 +30,7 @@ class FeatureSection(NamedTuple):
 
 
 def features(subject: Subject) -> FeatureSection:
-    single = [each for each in subject.ranked if not isinstance(each.term, Counts)][:MAX_FEATURES]
+    single = subject.carded
     counts = [each for each in subject.ranked if isinstance(each.term, Counts)][:MAX_FEATURES]
     cards = [Card(each, _charts(subject, each), [*_badges(subject, each)]) for each in single]
     group = counts[0].term if counts else None

@@ -50,7 +50,7 @@ def model(reference: Reference, service: CurrentService) -> Response:
 
 def _assessed(version: Version) -> dict[str, Any]:
     try:
-        summary, found = version.summary, findings(version)
+        summary, found = version.brief_summary, findings(version)
     except Damaged:  # the version still predicts, and `problems` says what is wrong
         summary, found = None, []
     return {
