@@ -6,7 +6,7 @@ They are written for pydantic's core, since pydantic takes seconds over 10,000 a
 import math
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -76,7 +76,7 @@ class Schemas:
 
     @property
     def observation_schema(self) -> dict[str, Any]:
-        properties = dict(zip(self.names, self._cell_schemas, strict=True))
+        properties = dict(zip(self.names, map(_cell_schema, self._features), strict=True))
         ignored = {
             name: _SCALAR | {"title": name, "description": "Ignored."} for name in self.ignored
         }
@@ -91,17 +91,13 @@ class Schemas:
 
     @property
     def row_schema(self) -> dict[str, Any]:
-        cells = self._cell_schemas
+        cells = list(map(_cell_schema, self._features))
         return {
             "type": "array",
             "prefixItems": cells,
             "minItems": len(cells),
             "maxItems": len(cells),
         }
-
-    @cached_property
-    def _cell_schemas(self) -> list[dict[str, Any]]:
-        return list(map(_cell_schema, self._features))
 
     def row(self, observation: object, loc: Location) -> Any:
         """Return the values in the model's order, with None for null and categories as codes."""
