@@ -27,6 +27,8 @@ class Codes(dict[object, float]):
     The switches are the fields of `Input` that have their names.
     """
 
+    __slots__ = ("_exact", "_key", "_keys", "other")
+
     def __init__(
         self,
         categories: Sequence[str],

@@ -14,8 +14,9 @@ import msgspec
 import numpy as np
 
 from gnb.bayes.scoring import Scorer
+from gnb.bayes.terms import Term
 from gnb.errors import Damaged
-from gnb.registry.large_json import LargeJson, Object
+from gnb.registry.large_json import LargeJson, Object, Shrink
 from gnb.registry.migration import from_format_1
 from gnb.registry.records import FORMAT, Artifact, Summary
 
@@ -89,8 +90,8 @@ def pretty(content: object) -> bytes:
 
 
 def read_json(
-    path: Path, shown: str, advice: str = _ADVICE, parse: Callable[[bytes], Any] = json.loads
-) -> Any:
+    path: Path, shown: str, advice: str = _ADVICE, parse: Callable[[bytes], Decoded] = json.loads
+) -> Decoded:
     """`shown` names the file in messages, which reach clients and so hold no full path."""
     try:
         return parse(path.read_bytes())
@@ -100,12 +101,13 @@ def read_json(
         raise Damaged(f"{shown} is not whole JSON ({cause}). {advice}") from cause
 
 
-def _with_checksum(
-    text: bytes, shrink: Callable[[Object], Object] | None = None
-) -> tuple[Any, str]:
-    document = LargeJson(text)
-    found = document.checksum(without="checksum")
-    return document.content(shrink), found
+def _read_with_checksum(path: Path, shown: str, shrink: Shrink | None) -> tuple[Any, str]:
+    def parse(text: bytes) -> tuple[Any, str]:
+        document = LargeJson(text)
+        found = document.checksum(without="checksum")
+        return document.content(shrink), found
+
+    return read_json(path, shown, _ADVICE, parse)
 
 
 def convert(content: Any, kind: type[Decoded], shown: str, advice: str = _ADVICE) -> Decoded:
@@ -122,7 +124,7 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
     shown = _shown(folder / MODEL)
     if not os.path.exists(folder / MODEL) and os.path.exists(folder / JOBLIB):  # noqa: PTH110
         raise Damaged(import_advice(_shown(folder / JOBLIB)))
-    content, found = read_json(folder / MODEL, shown, _ADVICE, _with_checksum)
+    content, found = _read_with_checksum(folder / MODEL, shown, _as_term)
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise Damaged(f"{shown} has no format number. {_ADVICE}")
     if content["format"] > FORMAT:
@@ -137,6 +139,14 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
         return artifact, _proven_scorer(artifact)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as cause:
         raise Damaged(f"{shown} holds a model that cannot score ({cause}). {_ADVICE}") from cause
+
+
+def _as_term(found: Object) -> object:
+    """Terms are most of a model, so each is converted at once. `convert` words what is wrong."""
+    if "type" in found and "inputs" in found:
+        with suppress(msgspec.ValidationError, UnicodeError):
+            return msgspec.convert(found, Term)
+    return found
 
 
 def import_advice(pickle: str) -> str:
@@ -172,8 +182,7 @@ def read_summary(
         return None
     shown = _shown(folder / SUMMARY)
     shrink = None if by_class is None else partial(_with_classes_summed, by_class)
-    parse = partial(_with_checksum, shrink=shrink)
-    content, found = read_json(folder / SUMMARY, shown, _ADVICE, parse)
+    content, found = _read_with_checksum(folder / SUMMARY, shown, shrink)
     _check(artifact.files[SUMMARY], found, shown)
     return convert(content, Summary, shown)
 

@@ -9,6 +9,7 @@ import json
 import re
 import uuid
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ import msgspec
 STEP_BYTES = 256 << 10
 
 Object = dict[str, Any]
+Shrink = Callable[[Object], object]
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"?'
 _ENDS_VALUE = rb"(?=\s*(?:\}|,\s*%b\s*:))" % _STRING
@@ -35,13 +37,15 @@ class LargeJson:
         self._arrays: dict[str, memoryview] = {}  # by the strings that stand in for them
         self._outline = _KEY_AND_NUMBERS.sub(self._set_aside, text)
 
-    def content(self, shrink: Callable[[Object], Object] | None = None) -> Any:
+    def content(self, shrink: Shrink | None = None) -> Any:
         """`shrink` can replace each object before the next is read, to save memory."""
+        # Arrays repeat, as a bell's `mean` does in its `theta`, and can then share their numbers.
+        decode = lru_cache(maxsize=8)(msgspec.json.decode)
 
-        def with_arrays(found: Object) -> Object:
+        def with_arrays(found: Object) -> object:
             for key, value in found.items():
                 if isinstance(value, str) and value in self._arrays:
-                    found[key] = msgspec.json.decode(self._arrays[value])
+                    found[key] = decode(self._arrays[value])
             return shrink(found) if shrink else found
 
         return json.loads(self._outline, object_hook=with_arrays)

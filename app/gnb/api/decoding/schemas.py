@@ -29,6 +29,9 @@ from gnb.registry.store import Version
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#@]|^[-+]|(?<=www)\.|(?<=\w):(?=/)")
 
+_number = partial(core_schema.float_schema, strict=True, allow_inf_nan=False)
+_ANY_NUMBER = core_schema.nullable_schema(_number())
+
 
 def as_markdown(text: str) -> str:
     """The docs pages render descriptions as Markdown, in which users' text must stay text."""
@@ -150,8 +153,10 @@ class Schemas:
 def _cell(feature: Input, codes: Codes | None) -> CoreSchema:
     if codes is not None:
         return core_schema.no_info_plain_validator_function(partial(_category, feature, codes))
+    if feature.minimum is None:
+        return _ANY_NUMBER
     least = _least(feature)
-    number: CoreSchema = core_schema.float_schema(strict=True, allow_inf_nan=False, ge=least)
+    number: CoreSchema = _number(ge=least)
     if least != feature.minimum:  # a marker such as -1 does not let other negative counts in
         number = core_schema.no_info_after_validator_function(
             partial(_within_bounds, feature), number
