@@ -468,3 +468,14 @@ def test_without_trust_the_file_is_not_opened(registry, tmp_path):
     assert not (tmp_path / "sprung").exists()
     registry.refused("import", tmp_path / "trap.pkl", "--name", "m", "--trust")
     assert (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("features", "classes", "problem"),
+    [(1, 1_001, "1,001 classes"), (10_001, 2, "10,001 features"), (501, 1_000, "501,000 param")],
+)
+def test_a_model_past_the_limits_is_refused(registry, tmp_path, features, classes, problem):
+    values = np.random.default_rng(0).normal(size=(2 * classes, features))
+    command = saved(tmp_path, GaussianNB().fit(values, np.arange(2 * classes) // 2))
+
+    assert problem in registry.refused(*command)

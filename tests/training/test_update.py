@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gnb.registry import files
+from gnb.training.data import limits
 from tests.support import birds, serving, write_csv
 
 HEADER, OLD = birds(120, seed=1)
@@ -146,3 +147,20 @@ def test_a_version_that_names_only_its_parent_knows_that_ones_file(registry, tmp
     files.write_artifact(updated.folder, msgspec.structs.replace(updated.artifact, provenance=made))
 
     assert "already learned" in registry.refused("update", "m@2", first)
+
+
+def test_a_model_may_not_grow_past_the_limit_but_an_older_larger_one_works(
+    registry, tmp_path, monkeypatch
+):
+    header, rows = birds()
+    more = write_csv(
+        tmp_path / "more.csv", header, [[*row[:-1], "skua"] for row in rows[:9]] + rows[9:]
+    )
+    registry.train("birds", header, rows, "--method", "plain")
+
+    monkeypatch.setattr(limits, "MAX_PARAMETERS", 24)
+    assert "32 parameters" in registry.refused("update", "birds", more)
+    assert "--ignore" in registry.refused("train", more, "--target", "species")
+    monkeypatch.setattr(limits, "MAX_PARAMETERS", 23)
+    registry.run("evaluate", "birds", more)
+    registry.run("update", "birds", more)

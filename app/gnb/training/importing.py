@@ -8,11 +8,13 @@ from gnb.interop.from_sklearn import load_model
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Artifact
 from gnb.training.artifact import Origin, draft, provenance
+from gnb.training.data.limits import check_size
 
 
 def import_file(path: Path, names: Sequence[str], description: str) -> Draft:
     """Loads the file, which can run any code: the caller must have the user's word for it."""
     model, probes, file, fixed_priors = load_model(path, names)
+    check_size(model, "Fit it again with fewer.")
     priors = dict(zip(map(spelling, model.classes), model.class_prior, strict=True))
     options = {"method": "plain", "priors": priors if fixed_priors else None}
     artifact = Artifact(

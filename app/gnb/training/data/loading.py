@@ -17,7 +17,12 @@ from gnb.tables.table import Batch, Table
 from gnb.training.data import columns, decisions, labels, planning, splitting
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.decisions import Decision, Seen
-from gnb.training.data.limits import MAX_CLASSES, MAX_MAGNITUDE, MAX_PARAMETERS
+from gnb.training.data.limits import (
+    MAX_CLASSES,
+    MAX_MAGNITUDE,
+    check_growth,
+    check_size,
+)
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
@@ -65,7 +70,9 @@ def for_training(
         if split.position is None:
             split = _grouping(survey, decided, sample)
         seen = labels.typed(list(rows))
-        yield pooled(_dataset(survey, spool, decided, seen, numbers, class_order, split))
+        data = pooled(_dataset(survey, spool, decided, seen, numbers, class_order, split))
+        check_size(data.unfitted, "Leave columns out with --ignore.")
+        yield data
 
 
 @contextmanager
@@ -95,7 +102,9 @@ def for_model(
         rows, numbers = _classes(survey, model.classes)
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
-        yield _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
+        data = _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
+        check_growth(model, data.unfitted)
+        yield data
 
 
 def _target(table: Table, text: str) -> int:
@@ -256,12 +265,6 @@ def _unfitted(
     survey: Survey, features: Sequence[Decision], classes: list[Label], split: Splitting
 ) -> Model:
     inputs = tuple(each.input for each in features)
-    size = len(classes) * sum(len(each.categories) if each.categories else 1 for each in inputs)
-    if size > MAX_PARAMETERS:
-        raise BadTable(
-            f"The model would have {size:,} parameters (classes times features and categories); "
-            f"the limit is {MAX_PARAMETERS:,}. Leave columns out with --ignore."
-        )
     reasons = {column.position: column.left_out for column in survey.columns}
     if split.position is not None:
         reasons[split.position] = split.reason
