@@ -18,7 +18,8 @@ from gnb.settings import Settings
 TINY_BYTES = 16 << 10  # such a body is never turned away
 SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
 SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
-HUGE_BYTES = 8 << 20  # such a body leaves enough freed memory behind to matter
+HUGE_BYTES = 16 << 20  # such a body leaves enough freed memory behind to matter
+KEPT_BYTES = 30 << 20  # glibc takes no notice of a block past 32 MiB
 INFLATED_STEP_BYTES = 16 << 10
 LOST_BODY = (
     "The body did not reach the application: uvicorn's default parser drops it from a request "
@@ -55,9 +56,9 @@ class Budget:
 def keep_small_buffers() -> None:
     """glibc returns freed memory past twice the largest block yet freed, to fault it in again.
 
-    Freeing one large block, which is never touched, keeps a batch's arrays in the process.
+    Freeing one large block, which is never touched, keeps a request's arrays in the process.
     """
-    bytes(HUGE_BYTES // 2)
+    bytes(KEPT_BYTES)
 
 
 def release_freed_memory() -> None:
