@@ -4,6 +4,7 @@ Each accepts only what the schemas accept and gives the same numbers, as a prope
 For anything else it returns None, and pydantic decides.
 """
 
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
@@ -26,25 +27,28 @@ _NULL_STAND_IN = -1.2345e300
 _Scalar = str | int | float | bool | None
 
 
+def parse_numbers(text: bytes | bytearray) -> Floats | None:
+    """Flatten a JSON array of numbers."""
+    if simdjson is None:
+        return None
+    try:
+        return np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
+    except (ValueError, RuntimeError):
+        return None
+
+
 def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
     """Flatten a JSON array that holds only numbers and nulls, if its skeleton fits.
 
     simdjson fills a buffer without making a Python object for each number, but it flattens any
     nesting, so the skeleton of brackets and commas is what proves the shape.
     """
-    if simdjson is None:
-        return None
     skeleton, nulls = text.translate(None, _NUMBER_BYTES), 0
     if b"n" in skeleton:
         nulls, skeleton = skeleton.count(b"null"), skeleton.replace(b"null", b"")
         text = text.replace(b"null", b" %r " % _NULL_STAND_IN)
-    if not fits(skeleton):
-        return None
-    try:
-        values = np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
-    except (ValueError, RuntimeError):
-        return None
-    if not nulls:
+    values = parse_numbers(text) if fits(skeleton) else None
+    if values is None or not nulls:
         return values
     missing = values == _NULL_STAND_IN
     return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
@@ -103,10 +107,16 @@ class FastRows:
             return None
         tuples = map(msgspec.structs.astuple, rows) if objects else rows
         cells = list(chain.from_iterable(tuples))
-        stride, values = len(cells) // len(rows), np.empty((self._width, len(rows)))
-        for row in range(self._width):
-            column: Any = cells[row::stride]
-            if row in self._codes:
-                column = map(self._codes[row].__getitem__, column)
-            values[row] = np.fromiter(column, float, len(rows))
-        return values
+        stride = len(cells) // len(rows)
+        for row, codes in self._codes.items():
+            cells[row::stride] = map(codes.__getitem__, cells[row::stride])
+        for row in range(self._width, stride):  # the keys that the model ignores
+            cells[row::stride] = [0] * len(rows)
+        return _floats(cells).reshape(-1, stride).T[: self._width].copy()
+
+
+def _floats(cells: list[float | None]) -> Floats:
+    try:
+        return np.frombuffer(struct.pack(f"{len(cells)}d", *cells))  # faster than NumPy's own way
+    except struct.error:  # there is a null
+        return np.fromiter(cells, float, len(cells))

@@ -45,6 +45,11 @@ def only_field(request: msgspec.Struct) -> tuple[str, bytes]:
     return given[0], bytes(getattr(request, given[0]))
 
 
+def occurrences(text: bytes, sign: bytes) -> int:
+    """As `bytes.count`, but several times as fast on a long text."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(sign)))
+
+
 def count(text: bytes, sign: bytes, exact_from: int = 0) -> int:
     """Count a sign outside strings. A result under `exact_from` may include those inside."""
     rough = text.count(sign)
@@ -76,7 +81,7 @@ def cut_between_rows(array: bytes, size: int, most: int) -> Iterator[bytes]:
     outside, search_from = 0, size  # `outside` is a place that is known to be in no string
     while search_from - start < most and (found := _BETWEEN_ROWS.search(array, search_from)):
         comma = found.start(1)
-        if _unescaped(array[outside:comma]).count(b'"') % 2:
+        if occurrences(_unescaped(array[outside:comma]), b'"') % 2:
             rest = _REST_OF_STRING.match(array, comma)
             outside = search_from = rest.end() if rest else len(array)
         else:
