@@ -24,6 +24,8 @@ MODELS = {  # each one's kind of table, and its options
     "not-joint": ("joint", "--method plain"),
 }
 TITLES = {"gappy": "missing values", "wide": "500 features by 20 classes"}
+TARGETS = {(1, "CSV"): 2, (1_000, "lists"): 2, (1_000, "CSV"): 2, (100_000, "CSV"): 1.2}
+WIDE_TARGETS = TARGETS | {(1, "objects"): 2, (1_000, "objects"): 1.5}
 INFER = "/v2/models/iris/infer"
 FLOWER, FLOWERS = data.flowers(1), data.flowers(1_000)
 ONE_NAMED = bodies.named("/predict_proba", FLOWER[0], model="iris")
@@ -171,7 +173,7 @@ def kinds(field: Field) -> None:
             forms = {"lists": bodies.lists, "objects": bodies.objects, "CSV": bodies.table}
             for form, body in forms.items():
                 ours, theirs = body(f"/model/{kind}/predict_proba", rows), body(f"/{kind}", rows)
-                target = 2 if size == 1_000 and form == "lists" else None
+                target = (WIDE_TARGETS if kind == "wide" else TARGETS).get((size, form))
                 work = f"{size:,} row{'s' * (size > 1)} as {form}, {TITLES.get(kind, kind)}"
                 field.race(work, ours, ("pipeline app", theirs), 2 if size > 1 else 32, target)
 
@@ -240,6 +242,7 @@ def routes(field: Field) -> None:
         bodies.table("/model/plain/predict_proba", row),
         ("pipeline app", bodies.table("/plain", row)),
         32,
+        2,
     )
     for title, model, table in (
         ("9 features", "nine", "nine"),

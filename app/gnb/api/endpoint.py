@@ -28,10 +28,15 @@ class Call(Struct):
     params: Mapping[str, str]  # the parts of the path
     request_id: bytes
     queued: bool = False  # whether it runs from the queue for large jobs
+    on_loop: bool = True  # whether it runs on the event loop
 
 
 class TurnedOutLarge(Exception):
     """A small body holds a large job, which starts again in the queue, where only bodies wait."""
+
+
+class TurnedOutSlow(Exception):
+    """A job may be too slow for the event loop, and starts again in a thread."""
 
 
 class Reply(Struct):

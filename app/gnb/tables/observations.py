@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from gnb.bayes.arrays import Flags, Floats
+from gnb.bayes.categories import Codes
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import row_ranges
@@ -150,6 +151,11 @@ def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
     return columns
 
 
+def category_codes(column: pa.Array, codes: Codes) -> Floats:
+    distinct, which = cells.words(column)
+    return np.array([codes[word] for word in distinct])[which]
+
+
 class Observations:
     """Matches a table's columns to a model's features by name."""
 
@@ -180,8 +186,7 @@ class Observations:
         if faults:
             raise refusal(table, faults)
         for row, codes in self._codes.items():
-            distinct, which = cells.words(batch.columns[self.columns[row]])
-            values[row] = np.array([codes[word] for word in distinct])[which]
+            values[row] = category_codes(batch.columns[self.columns[row]], codes)
         for row in np.flatnonzero(self._inputs.invalid(values).any(axis=1)).tolist():
             check_values(table, batch, self.columns[row], model.inputs[row], values[row])
         return values

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnb.api.decoding.decoder import Decoder
+from gnb.api.decoding.decoder import Decoder, header_line
+from gnb.api.decoding.fast_csv import FastCsv, Rows
 from gnb.bayes.arrays import Floats
 from gnb.errors import BadTable
 from gnb.registry.store import Version
@@ -20,6 +21,7 @@ from gnb.tables.table import Batch
 
 keep_pandas_out()
 
+MAX_HEADERS = 4  # that a version remembers
 _SOURCE = "The body"
 # The reader's messages end with any advice about flags, as a sentence or a clause of its own.
 _FLAG, _LAST_CLAUSE = re.compile(r"(?<= )--[a-z]"), re.compile(r"(.*)(\. |, (or|and|choose) ).*")
@@ -52,6 +54,19 @@ class CsvRows(NamedTuple):
     batches: list[Batch]
     values: Floats
     ids: list[str | None] | None  # from a column named as in the prediction log
+
+
+def read_rows(version: Version, decoder: Decoder, body: CsvBody | FileBody) -> Rows:
+    if isinstance(body, CsvBody):
+        readers, header = decoder.csv_readers, header_line(body.text)
+        if reader := readers.get(header) or FastCsv.of(version.scorer, header, decoder.max_rows):
+            if header not in readers and len(readers) >= MAX_HEADERS:
+                readers.clear()
+            readers[header] = reader
+            if rows := reader.read(body.text):
+                return rows
+    table = read_csv(version, decoder, body)
+    return Rows(table.values, table.ids)
 
 
 def read_csv(

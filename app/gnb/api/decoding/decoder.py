@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -17,6 +17,9 @@ from gnb.bayes.arrays import Floats
 from gnb.errors import TooLarge
 from gnb.registry.store import Version
 from gnb.settings import Settings
+
+if TYPE_CHECKING:  # Arrow is large, and most servers never need it
+    from gnb.api.decoding.fast_csv import FastCsv
 
 # Larger JSON is never turned into Python objects whole: that could take 30 times its size.
 MAX_PARSED_BYTES = 4 << 20
@@ -38,6 +41,10 @@ def parse_json(text: bytes, loc: Location = ("body",)) -> Any:
         raise Invalid.at(loc, f"Invalid JSON: {cause}.", "json_invalid") from None
 
 
+def header_line(table: bytes) -> bytes:
+    return table[: table.find(b"\n") + 1]
+
+
 class Decoder:
     """Each method raises `Invalid` or `TooLarge`. `loc` says where in the body its input is."""
 
@@ -49,6 +56,7 @@ class Decoder:
         by_classes = settings.max_probabilities // len(version.artifact.model.classes)
         self.max_rows = max(1, min(settings.max_observations, by_classes))
         self._fast = FastRows(self._inputs, schemas, strict=self.strict)
+        self.csv_readers: dict[bytes, FastCsv] = {}  # by header line; `csv_bodies` fills it
 
     def check_size(self, rows: int) -> None:
         if rows > self.max_rows:

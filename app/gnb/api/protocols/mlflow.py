@@ -13,7 +13,18 @@ from typing_extensions import TypedDict
 
 from gnb.api.decoding import json_text
 from gnb.api.decoding.frames import read_frame, read_split
-from gnb.api.endpoint import CSV, JSON, Call, Endpoint, Ids, Job, Protocol, Reply, to_json
+from gnb.api.endpoint import (
+    CSV,
+    JSON,
+    Call,
+    Endpoint,
+    Ids,
+    Job,
+    Protocol,
+    Reply,
+    TurnedOutSlow,
+    to_json,
+)
 from gnb.api.errors import Refusal
 from gnb.api.protocols import openapi
 from gnb.api.protocols.openapi import FRAME, LABELS, ROWS, Schema, array, or_null, record, typed
@@ -81,12 +92,13 @@ def _read_json(served: Served, call: Call) -> Floats:
 
 
 def _read_table(served: Served, call: Call) -> tuple[Floats, Ids | None]:
+    if call.on_loop:
+        raise TurnedOutSlow
     from gnb.api.decoding import csv_bodies  # Arrow is large, and most servers never need it
 
     body = csv_bodies.CsvBody.of(call.body, charset(call.headers))
     named = body._replace(text=_with_feature_names(served, body.text))
-    rows = csv_bodies.read_csv(served.version, served.decoder, named)
-    return rows.values, rows.ids
+    return csv_bodies.read_rows(served.version, served.decoder, named)
 
 
 def _with_feature_names(served: Served, table: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """The one prediction handler: inflate, read, score and write, and where that work runs.
 
-Small jobs run on the event loop, and are scored in batches. Slow ones, such as CSV, run in threads.
+Small jobs run on the event loop, and are scored in batches. Slow ones run in threads.
 Large ones queue for one thread, which bounds their memory and leaves the event loop free.
 """
 
@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from starlette.types import Receive
 
-from gnb.api.endpoint import CSV, Call, Endpoint, Job, Reply, TurnedOutLarge
+from gnb.api.endpoint import Call, Endpoint, Job, Reply, TurnedOutLarge, TurnedOutSlow
 from gnb.api.monitoring.logged_rows import LoggedRequest
 from gnb.api.service import NotLoaded, Service
 from gnb.api.transport import bodies
@@ -62,6 +62,8 @@ class Handler:
                 if threads is None:
                     return await self._batcher.answer(self._read(endpoint, call))
                 return await self._in_threads(threads, endpoint, call)
+            except TurnedOutSlow:
+                threads = self._slow_threads
             except TurnedOutLarge:
                 threads = self._large_thread
             except NotLoaded as missing:
@@ -82,8 +84,7 @@ class Handler:
         if len(call.body) > bodies.SMALL_BYTES:
             return self._large_thread
         # A trial cannot join a batch, since that is counted as a whole.
-        alone = call.media_type == CSV or TRIAL in call.headers
-        return self._slow_threads if alone else None
+        return self._slow_threads if TRIAL in call.headers else None
 
     def _read(self, endpoint: Endpoint, call: Call) -> Job:
         if b"content-encoding" in call.headers and is_compressed(call.headers):
@@ -125,7 +126,7 @@ class Handler:
         self, threads: ThreadPoolExecutor, endpoint: Endpoint, call: Call
     ) -> Reply:
         run = asyncio.get_running_loop().run_in_executor
-        call.queued = threads is self._large_thread
+        call.on_loop, call.queued = False, threads is self._large_thread
 
         def read_and_score() -> tuple[Job, Prediction]:
             job = self._read(endpoint, call)

@@ -285,6 +285,21 @@ def test_a_csv_body_keeps_an_empty_row_in_its_place_and_names_a_bad_cell(server)
     )
 
 
+def test_a_csv_header_that_has_come_before_changes_no_answer(server):
+    header = f"gnb_id,{','.join(reversed(SETOSA))}"
+    table = f"{header}\né,0.2,1.4,3,5\n,2,,3,7\n"
+    latin = {"content-type": "text/csv; charset=latin-1"}
+
+    first, again = (post(server, table.encode(), headers=CSV).json() for _ in range(2))
+
+    assert first == again and (first["ids"], first["predictions"][0]) == (["é", None], "setosa")
+    assert post(server, table.encode(), headers=latin).json()["ids"] == ["Ã©", None]
+    assert post(server, table.encode(), headers=CSV | {"accept": "text/csv"}).text.startswith(
+        header
+    )
+    assert "line 4" in refusal(post(server, f"{table}a,1,x,3,4".encode(), headers=CSV))[0]["msg"]
+
+
 def test_no_line_of_a_csv_body_goes_unanswered(server):
     assert post(server, "x\n1\n\n12\n", "/model/numbered/predict", CSV).json()["outliers"] == [1]
     assert (

@@ -5,8 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from gnb.api.decoding.decoder import Decoder
-from gnb.api.endpoint import CSV, FILE, JSON, Call, Ids, Job, Reply, TurnedOutLarge, to_json
+from gnb.api.decoding.decoder import Decoder, header_line
+from gnb.api.endpoint import (
+    CSV,
+    FILE,
+    JSON,
+    Call,
+    Ids,
+    Job,
+    Reply,
+    TurnedOutLarge,
+    TurnedOutSlow,
+    to_json,
+)
 from gnb.api.errors import Invalid
 from gnb.api.protocols.native.envelope import Envelope, Id, read_envelope
 from gnb.api.service import Served, Service
@@ -20,6 +31,7 @@ from gnb.registry.descriptions import one_answer
 ACTIONS = ("predict", "predict_proba", "explain")
 # Features squared times classes, as in a joint bell. A larger explanation leaves the event loop.
 MAX_LOOP_CELLS = 20_000
+MAX_LOOP_COLUMNS = 1_000  # each takes Arrow some microseconds, however few the rows
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
 
@@ -64,20 +76,35 @@ def _lenient(served: Served, call: Call) -> Decoder:
 def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
     if call.media_type == FILE and not call.queued:  # a small one may unpack to any size
         raise TurnedOutLarge
+    served, as_csv = service.served_now(call.params["reference"]), prefers(call.headers, CSV, JSON)
+    if call.on_loop and as_csv:
+        raise TurnedOutSlow
+    if call.on_loop:
+        values, ids = _read_known_csv(served.decoder, call)
+        return Job(served, values, partial(_many, served, probabilities, ids), ids)
     # Arrow is large, and most servers never need it.
-    from gnb.api.decoding.csv_bodies import CsvBody, FileBody, read_csv
+    from gnb.api.decoding.csv_bodies import CsvBody, FileBody, read_csv, read_rows
     from gnb.api.protocols.native.csv_replies import write_csv
 
-    served, as_csv = service.served_now(call.params["reference"]), prefers(call.headers, CSV, JSON)
     body = (
         FileBody(call.body, service.settings.max_body_bytes)
         if call.media_type == FILE
         else CsvBody.of(call.body, charset(call.headers))
     )
-    rows = read_csv(served.version, served.decoder, body, keep_cells=as_csv)
-    write_json = partial(_many, served, probabilities, rows.ids)
-    write = partial(write_csv, served, rows) if as_csv else write_json
-    return Job(served, rows.values, write, rows.ids)
+    if as_csv:
+        rows = read_csv(served.version, served.decoder, body, keep_cells=True)
+        return Job(served, rows.values, partial(write_csv, served, rows), rows.ids)
+    values, ids = read_rows(served.version, served.decoder, body)
+    return Job(served, values, partial(_many, served, probabilities, ids), ids)
+
+
+def _read_known_csv(decoder: Decoder, call: Call) -> tuple[Floats, Ids | None]:
+    """Only plain rows under a header that has come before are surely quick."""
+    reader = decoder.csv_readers.get(header_line(call.body))
+    is_utf8 = charset(call.headers) in (None, "utf_8")
+    if reader and is_utf8 and reader.width <= MAX_LOOP_COLUMNS and (rows := reader.read(call.body)):
+        return rows
+    raise TurnedOutSlow
 
 
 def _named(service: Service, call: Call, envelope: Envelope) -> Served:
