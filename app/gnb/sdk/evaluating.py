@@ -24,6 +24,7 @@ from gnb.training.assessment.requirements import Requirement
 from gnb.training.assessment.scores import by_name
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import NoLabels, for_model
+from gnb.training.data.names import is_position
 from gnb.training.data.outcomes import Matched, Outcomes, read_outcomes
 from gnb.training.data.totals import without_totals
 
@@ -92,7 +93,7 @@ def _outcomes(
     version: Version, labels: Any, on: str, target: str | None, reading: ReadOptions | None
 ) -> Outcomes:
     target = _target(version, target)
-    wanted = [name for name in (on, target) if not name.isdecimal() and name != "last"]
+    wanted = [name for name in (on, target) if not is_position(name)]
     with open_table(sources.labelled(labels), wanted, reading) as table:
         outcomes = read_outcomes(table, on, target, version.artifact.model)
     note(*(f"{table.source}: {each}" for each in table.notes))

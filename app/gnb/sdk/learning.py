@@ -28,6 +28,7 @@ from gnb.training import update as updating
 from gnb.training.artifact import Origin
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import for_training
+from gnb.training.data.names import is_position
 
 
 @public
@@ -73,7 +74,7 @@ def train(
     rule = rules.combined(asked, follows.artifact.model.rule if follows else None)
     earlier = current or template
     class_order = earlier.artifact.model.classes if earlier else ()
-    wanted = [] if recipe.target.isdecimal() or recipe.target == "last" else [recipe.target]
+    wanted = [] if is_position(recipe.target) else [recipe.target]
     with ThreadPoolExecutor(1) as aside, open_table(source, wanted, reading) as read:
         origin = aside.submit(origin_of, source)  # hashing a large file takes seconds
         with for_training(read, recipe, progress, class_order) as data:

@@ -16,8 +16,7 @@ from gnb.registry.held_out import HeldOut, OperatingPoints
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Metrics
 from gnb.training.assessment.scores import for_positive, under_rule
-
-_WAY_OUT = "Give another rule, or drop the one that it would keep with --no-rule."
+from gnb.training.data.labels import find_class
 
 
 def combined(asked: Rule, followed: Rule | None) -> Rule:
@@ -61,11 +60,13 @@ def for_classes(rule: Rule, classes: Sequence[Label]) -> Rule:
 
 
 def _position(name: Label, keys: list[str]) -> int:
-    alike = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
-    if name not in keys and len(alike) != 1:
+    if (position := find_class(name, keys)) is None:
         advice = suggestion(str(name), keys) or f" The classes are {listing(keys)}."
-        raise UserError(f"The rule names {name!r}, which is not a class.{advice} {_WAY_OUT}")
-    return keys.index(name) if isinstance(name, str) and name in keys else alike[0]
+        raise UserError(
+            f"The rule names {name!r}, which is not a class.{advice} Give another rule, or drop "
+            "the one that it would keep with --no-rule."
+        )
+    return position
 
 
 def with_rule(draft: Draft, rule: Rule) -> Draft:

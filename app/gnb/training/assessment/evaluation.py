@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from gnb.bayes.model import Model
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import class_keys
@@ -12,7 +10,7 @@ from gnb.registry.records import Metrics
 from gnb.training.assessment import baselines
 from gnb.training.assessment.scores import Tally
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.rows import FOLDS, Rows
+from gnb.training.data.rows import FOLDS, Rows, second_class_rows
 from gnb.training.data.survey import Progress
 from gnb.training.fitting.methods import choose, fitted
 from gnb.training.recipe import Recipe
@@ -69,7 +67,7 @@ def cross_validate(
 ) -> Measured | None:
     """Repeat all of training in each fold. Return None if the table is too small for that."""
     rows = data.sample
-    total = min(FOLDS, int(np.sort(np.bincount(rows.labels))[-2]))
+    total = min(FOLDS, second_class_rows(rows.labels))
     if total < MIN_CLASS_ROWS:
         return None
     comparison = Comparison(data.unfitted)

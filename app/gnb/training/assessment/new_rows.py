@@ -8,12 +8,12 @@ from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.categories import Recoding
 from gnb.bayes.inputs import Input
 from gnb.bayes.scoring import Scorer, row_ranges
+from gnb.bayes.words import class_keys
 from gnb.errors import listing
 from gnb.registry.records import Scores
 from gnb.registry.store import Version
 from gnb.training.assessment.scores import Tally
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.labels import word_of
 
 
 class Predictor:
@@ -60,8 +60,8 @@ def evaluate(version: Version, data: Dataset) -> Scores:
 
 def strangers(version: Version, classes: Sequence[Label], scores: Scores) -> list[str]:
     """Return a note on the rows' labels that the version does not know, if there are any."""
-    known = set(map(word_of, version.artifact.model.classes))
-    rows = zip(classes, map(sum, scores.confusion), strict=True)
-    unknown = [label for label, count in rows if count and word_of(label) not in known]
+    known = set(class_keys(version.artifact.model.classes))
+    by_class = zip(class_keys(classes), classes, scores.confusion, strict=True)
+    unknown = [label for key, label, counts in by_class if any(counts) and key not in known]
     note = f"{version} has no class {listing(unknown)}, so it gets those rows wrong."
     return [note] if unknown else []

@@ -19,6 +19,7 @@ from gnb.training.assessment.scores import Tally, by_name, sought_classes
 from gnb.training.data import labels as labelling
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import reader
+from gnb.training.data.rows import second_class_rows
 from gnb.training.data.survey import Progress
 
 MIN_RANKED_ROWS = 5  # of a class, for an interval of AUC
@@ -26,7 +27,7 @@ MIN_RANKED_ROWS = 5  # of a class, for an interval of AUC
 
 def merged(classes: Sequence[Label], others: Sequence[Label]) -> tuple[list[Label], Integers]:
     """Return the classes and then any further ones of `others`, and where each of those is."""
-    words, theirs = (list(map(labelling.word_of, each)) for each in (classes, others))
+    words, theirs = class_keys(classes), class_keys(others)
     named = labelling.classes_of(dict.fromkeys(theirs, 1), classes)
     further = [at for at, word in enumerate(theirs) if named[word] not in words]
     positions = {word: at for at, word in enumerate([*words, *(theirs[at] for at in further)])}
@@ -150,8 +151,8 @@ class Paired:
         (new, labels, _), (old, _, _) = (tally.held_out() for tally in self._tallies)
         first, second = (intervals.calibration_influence(each, labels) for each in (new, old))
         yield "calibration_error", np.square(first - second).sum() * len(labels) / self.rows
-        counts = np.bincount(labels, minlength=len(self.classes))
-        if np.sort(counts)[-2] >= MIN_RANKED_ROWS:
+        if second_class_rows(labels) >= MIN_RANKED_ROWS:
+            counts = np.bincount(labels, minlength=len(self.classes))
             sought = sought_classes(counts, self._positive)
             first, second = (intervals.ranking_influence(p, labels, sought) for p in (new, old))
             yield from zip(

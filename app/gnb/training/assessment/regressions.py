@@ -7,8 +7,8 @@ for another on purpose, so predictions are worse only if they are by the costs o
 import numpy as np
 
 from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.decision import Decider
 from gnb.bayes.model import Model
-from gnb.bayes.words import class_keys
 from gnb.training.assessment.intervals import Difference
 from gnb.training.assessment.paired import Paired
 
@@ -46,6 +46,6 @@ def _miss_costs(model: Model, positions: Integers, total: int) -> Floats:
     rule, costs = model.rule, np.ones(total)
     if rule and rule.threshold:
         costs[positions[model.positive(rule)]] = (1 - rule.threshold) / rule.threshold
-    elif rule and rule.cost:
-        costs[positions] = [rule.cost.get(key, 1.0) for key in class_keys(model.classes)]
+    else:
+        costs[positions] = Decider(rule, model.classes).costs[:, 0]
     return costs

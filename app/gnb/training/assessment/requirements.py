@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gnb.bayes.arrays import Label
-from gnb.bayes.words import class_keys, match_key
+from gnb.bayes.words import class_keys
 from gnb.errors import UserError, listing, suggestion
 from gnb.training.assessment.scores import OF_EACH_CLASS, OVERALL
+from gnb.training.data.labels import find_class
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*(\d+\.?\d*|\.\d+)(%?)")
@@ -49,10 +50,10 @@ def _metric(text: str, name: str, classes: Sequence[Label]) -> str:
             f"In {text!r}, {name!r} is no metric.{suggestion(kind, known)} "
             f"The metrics are {listing(known)}."
         )
-    alike = [label] if label in keys else [k for k in keys if match_key(k) == match_key(label)]
-    if len(alike) != 1:
+    if (position := find_class(label, keys)) is None:
+        example = f"{kind}:{keys[-1]}"
         raise UserError(
             f"In {text!r}, {kind} needs one of the version's classes, as in "
-            f"{f'{kind}:{keys[-1]}'!r}. They are {listing(keys)}."
+            f"{example!r}. They are {listing(keys)}."
         )
-    return f"{kind}:{alike[0]}"
+    return f"{kind}:{keys[position]}"

@@ -38,6 +38,13 @@ MIN_CONSECUTIVE = 20
 LARGE_TABLE_ROWS = 500
 JUDGED_CELLS = 20_000
 
+# Reasons to leave a column out.
+EMPTY = "it is empty"
+CONSTANT = "it is constant"
+CONSECUTIVE = "it is an id (consecutive integers)"
+_REPEATED_ID = "it is an id (its rows share a label)"
+_UNNAMED = "it is an unnamed index"
+
 _BOUND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or|and) [a-z]+)")
 _NINES = re.compile(r"-?9{2,}(\.0|\.9+)")
 _CAPITAL_CODE = re.compile(r"[A-Z]{2,5}")
@@ -137,9 +144,9 @@ def why_not_numbers(
 ) -> str | None:
     """Return the reason to leave out a column of numbers, if there is one."""
     if np.isnan(low) or low == high:
-        return "it is empty" if np.isnan(low) else "it is constant"
+        return EMPTY if np.isnan(low) else CONSTANT
     if names.is_unnamed(name):
-        return "it is an unnamed index"
+        return _UNNAMED
     present = sample[~np.isnan(sample)]
     if not _are_whole(present):
         return None
@@ -149,9 +156,9 @@ def why_not_numbers(
     if distinct < len(sample):
         numbered = names.is_numbering(name) or (distinct >= MIN_CONSECUTIVE and _by_ones(steps))
         repeated = numbered and distinct > FEW_VALUES and share_labels(sample, labels)
-        return "it is an id (its rows share a label)" if repeated else None
+        return _REPEATED_ID if repeated else None
     if rows >= MIN_CONSECUTIVE and high - low + 1 == rows:
-        return "it is an id (consecutive integers)"
+        return CONSECUTIVE
     # A table may be sorted by an amount, but amounts are seldom so alike.
     if rows >= MIN_CONSECUTIVE and 1_000 <= low > high / 2 and abs(np.sign(steps).mean()) == 1:
         return "it is an id (serial numbers, in order)"
@@ -162,9 +169,9 @@ def why_not_categories(name: str, rows: Mapping[str, int], labels_shared: bool) 
     """Return the reason to leave out a column of text, given the rows of each of its values."""
     values, total = len(rows), sum(rows.values())
     if values < 2:
-        return "it is constant" if rows else "it is empty"
+        return CONSTANT if rows else EMPTY
     if names.is_unnamed(name):
-        return "it is an unnamed index"
+        return _UNNAMED
     if names.is_id(name) and values > max(2, min(FEW_VALUES, total / 5)):
         return "it is an id"
     if sum(bool(_DATE.match(word.lower())) for word in rows) >= 0.9 * values:
@@ -175,7 +182,7 @@ def why_not_categories(name: str, rows: Mapping[str, int], labels_shared: bool) 
     if np.median([len(word.split()) for word in rows]) >= 5 and np.median([*rows.values()]) < 5:
         return "it is free text"
     if values > FEW_VALUES and labels_shared:
-        return "it is an id (its rows share a label)"
+        return _REPEATED_ID
     thin = sum(count for count in rows.values() if count < FEW_ROWS) > total / 2
     return f"it is an id ({counts})" if values > MANY_VALUES and thin else None
 

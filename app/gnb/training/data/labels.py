@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gnb.bayes.arrays import Label
 from gnb.bayes.model import Model
-from gnb.bayes.words import DASHES, MISSING, code_key, spelling
+from gnb.bayes.words import DASHES, MISSING, class_keys, code_key, match_key
 from gnb.errors import BadTable, listing
 from gnb.tables.numbers import SPREADSHEET_ERRORS, is_number
 from gnb.training.data.columns import case_matters
@@ -22,12 +22,12 @@ _INFINITIES = {"inf", "+inf", "-inf", "infinity", "-infinity"}
 
 def vocabulary(model: Model) -> Vocabulary:
     """Return what numbers the labels of more rows for a model."""
-    return Vocabulary([*NO_LABEL, *model.missing], map(word_of, model.classes))
+    return Vocabulary([*NO_LABEL, *model.missing], class_keys(model.classes))
 
 
 def classes_of(rows: Mapping[str, int], known: Sequence[Label] = ()) -> dict[str, str]:
     """Return the class that each spelling stands for. An exact match with a `known` one wins."""
-    names = list(map(word_of, known))
+    names = class_keys(known)
     cased = len(set(map(code_key, names))) < len(names) or (not known and case_matters(rows))
     found: dict[str, str] = {}
     for group in alike(dict.fromkeys([*names, *rows]), code_key):
@@ -40,8 +40,12 @@ def classes_of(rows: Mapping[str, int], known: Sequence[Label] = ()) -> dict[str
     return {word: found[word] for word in rows}
 
 
-def word_of(label: Label) -> str:
-    return label if isinstance(label, str) else spelling(label)
+def find_class(name: Label, keys: Sequence[str]) -> int | None:
+    """Return a class's position. An exact match wins; else case may differ, if only one fits."""
+    if name in keys:
+        return keys.index(name)
+    fitting = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def is_stray(word: str, others: Sequence[str]) -> bool:

@@ -1,6 +1,5 @@
 """A labelled table made ready to learn from: features chosen, classes and categories sorted."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ import numpy as np
 
 from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.model import Model
+from gnb.bayes.words import class_keys
 from gnb.errors import BadTable, listing
 from gnb.tables.added import LOG_ID, answer_columns, own_names
 from gnb.tables.observations import Observations
@@ -23,6 +23,7 @@ from gnb.training.data.limits import (
     check_growth,
     check_size,
 )
+from gnb.training.data.names import is_position
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
@@ -108,11 +109,7 @@ def for_model(
 
 
 def _target(table: Table, text: str) -> int:
-    if (
-        LOG_ID in table.names
-        and table.position(text) is None
-        and not re.fullmatch(r"\d+|last", text)
-    ):
+    if LOG_ID in table.names and table.position(text) is None and not is_position(text):
         raise BadTable(
             f"{table.source} is a prediction log, with no labels in {text!r}. To evaluate, give "
             "their table with --labels and --on. To learn, join them to its gnb_id first."
@@ -152,7 +149,7 @@ def _classes(
     survey: Survey, known: Sequence[Label], *, forced: bool = False
 ) -> tuple[Counter[str], Integers]:
     """Return the rows of each class, the known ones first, and each spelling's class by number."""
-    spelt, names = survey.labels.rows, list(map(labels.word_of, known))
+    spelt, names = survey.labels.rows, class_keys(known)
     classes = labels.classes_of(spelt, known)
     rows = Counter(dict.fromkeys(names, 0))
     for word, count in spelt.items():
@@ -190,15 +187,15 @@ def _leave_out(survey: Survey, decided: Sequence[Decision]) -> None:
     """Mark the columns that say nothing about the class."""
     varies = False
     for column, decision in zip(survey.columns, decided, strict=True):
-        if not column.asked_for or decision.reason == "it is empty":
+        if not column.asked_for or decision.reason == columns.EMPTY:
             column.left_out = decision.reason
         if column.left_out:
             continue
         if 0 < column.high - column.low < 1 / MAX_MAGNITUDE:
             raise BadTable(f"The values of {column.name!r} are too close to square. Rescale them.")
-        varies |= decision.reason != "it is constant"
+        varies |= decision.reason != columns.CONSTANT
     if not varies:
-        reasons = (f"{c.name!r} ({c.left_out or 'it is constant'})" for c in survey.columns)
+        reasons = (f"{c.name!r} ({c.left_out or columns.CONSTANT})" for c in survey.columns)
         raise BadTable(
             f"No feature varies in {survey.table.source}, so nothing can be learned. Columns: "
             f"{listing(reasons)}. Add a column that differs between the classes, or check "

@@ -69,6 +69,11 @@ class Rows:
         return Rows(**{name: np.hstack([vars(each)[name] for each in parts]) for name in names})
 
 
+def second_class_rows(labels: Integers) -> int:
+    """Return the rows of the second commonest class, which limit what can be measured."""
+    return int(np.sort(np.bincount(labels, minlength=2))[-2])
+
+
 def numbered(groups: Floats) -> tuple[Integers, Integers]:
     """Return each group's first row, and each row's group, counted from 0."""
     _, firsts, group = np.unique(groups, return_index=True, return_inverse=True, equal_nan=False)

@@ -163,7 +163,7 @@ class Survey:
             what = f"is past the limit of {MAX_MAGNITUDE:g}. Correct it, or pass it to --missing."
             raise self.table.problem(batch, int(np.nanargmax(abs(values))), column.position, what)
         if first and not column.asked_for and not column.left_out and columns.counts_up(values):
-            column.left_out = "it is an id (consecutive integers)"
+            column.left_out = columns.CONSECUTIVE
         return None
 
     def _take_in_words(self, column: Column, batch: Batch, values: Floats) -> None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.arrays import Floats
 from gnb.bayes.model import Model
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.terms.term import Smoothing
-from gnb.training.data.rows import FOLDS, Fold, Rows
+from gnb.training.data.rows import FOLDS, Fold, Rows, second_class_rows
 from gnb.training.fitting.extra_terms import joint_term, missingness_terms
 from gnb.training.fitting.search import Choice, Curve, Folds, vary
 from gnb.training.fitting.weights import (
@@ -101,15 +101,11 @@ def _folds(rows: Rows, seed: int) -> list[Fold]:
     ]
 
 
-def _has_two_classes(labels: Integers) -> bool:
-    return bool(np.sort(np.bincount(labels, minlength=2))[-2] >= FOLDS)
-
-
 def why_no_search(unfitted: Model, rows: Rows, seed: int) -> str | None:
-    if rows.size < MIN_ROWS or not _has_two_classes(rows.labels):
+    if rows.size < MIN_ROWS or second_class_rows(rows.labels) < FOLDS:
         return "too small"
     held = [rows.labels[fold.held] for fold in _folds(rows, seed)]
-    if not held or not _has_two_classes(np.hstack(held)):
+    if not held or second_class_rows(np.hstack(held)) < FOLDS:
         return "in too few groups" if rows.times is None else "from too few times"
     if len(unfitted.terms) * len(unfitted.classes) * _scored_rows(unfitted, rows) > MAX_CELLS:
         return "too wide"
