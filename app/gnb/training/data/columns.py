@@ -119,7 +119,7 @@ def _are_codes(name: str, column: pa.Array) -> bool:
     keys = set(map(match_key, cells.words(column[:JUDGED_CELLS]).distinct)) - NO_NUMBER
     if not all(map(str.isdecimal, keys)):
         return False
-    return len(keys) <= FEW_VALUES if names.is_id(name) else True
+    return not names.is_id(name) or len(keys) <= FEW_VALUES
 
 
 def _has_leading_zeros(column: pa.Array) -> bool:
@@ -160,7 +160,8 @@ def why_not_numbers(
     if rows >= MIN_CONSECUTIVE and high - low + 1 == rows:
         return CONSECUTIVE
     # A table may be sorted by an amount, but amounts are seldom so alike.
-    if rows >= MIN_CONSECUTIVE and 1_000 <= low > high / 2 and abs(np.sign(steps).mean()) == 1:
+    are_alike = low >= 1_000 and low > high / 2
+    if rows >= MIN_CONSECUTIVE and are_alike and abs(np.sign(steps).mean()) == 1:
         return "it is an id (serial numbers, in order)"
     return "it is an id" if names.is_numbering(name) and rows > FEW_VALUES else None
 
@@ -177,7 +178,7 @@ def why_not_categories(name: str, rows: Mapping[str, int], labels_shared: bool) 
     if sum(bool(_DATE.match(word.lower())) for word in rows) >= 0.9 * values:
         return "it holds dates or times"
     counts = f"{values:,} different values in {total:,} rows"
-    if values == total > 2 or values > max(FEW_VALUES, total / 2):
+    if (values == total and total > 2) or values > max(FEW_VALUES, total / 2):
         return f"it is free text or an id ({counts})"
     if np.median([len(word.split()) for word in rows]) >= 5 and np.median([*rows.values()]) < 5:
         return "it is free text"
@@ -213,12 +214,15 @@ def sentinels(sample: Floats, low: float, high: float) -> tuple[float, ...]:
     rest = np.unique(sample[~np.isin(sample, nines) & ~np.isnan(sample)])
     if rest.size < 2:
         return ()
-    return tuple(
-        end
-        for end in nines
-        if end < 0 <= rest[0]
-        or max(rest[0] - end, end - rest[-1]) > np.ptp(rest) * (10 if abs(end) < 100 else 3)
-    )
+    lowest, highest = rest[0], rest[-1]
+
+    def stands_apart(code: float) -> bool:
+        if code < 0 <= lowest:
+            return True
+        distance = max(lowest - code, code - highest)
+        return bool(distance > (highest - lowest) * (10 if abs(code) < 100 else 3))
+
+    return tuple(filter(stands_apart, nines))
 
 
 def na_is_a_code(spellings: Collection[str]) -> bool:

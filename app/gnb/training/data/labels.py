@@ -63,7 +63,7 @@ def is_total(word: str, rows: Mapping[str, int]) -> bool:
     if rows[word] > 1 or not all(map(_INTEGER.fullmatch, rows)):
         return rows[word] == 1 and bool(SUMMARY.fullmatch(word))
     total = sum(int(other) * count for other, count in above.items())
-    return int(word) == total > max(map(int, above), default=total) + 1
+    return int(word) == total and total > max(map(int, above), default=total) + 1
 
 
 def typed(words: Sequence[str]) -> list[Label]:
@@ -119,7 +119,7 @@ def _is_continuous(words: Sequence[str], rows: Sequence[int]) -> bool:
         return False
     thin = sum(count < 5 for count in rows) / len(rows)
     if all(map(_INTEGER.fullmatch, words)):
-        every_row_differs = len(words) == sum(rows) > 4
+        every_row_differs = len(words) == sum(rows) and len(words) > 4
         return (
             every_row_differs
             or len(words) > MAX_CLASSES

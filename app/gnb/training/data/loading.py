@@ -1,6 +1,5 @@
 """A labelled table made ready to learn from: features chosen, classes and categories sorted."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -9,27 +8,25 @@ import numpy as np
 
 from gnb.bayes.arrays import Floats, Integers, Label
 from gnb.bayes.model import Model
-from gnb.bayes.words import class_keys
 from gnb.errors import BadTable, listing
-from gnb.tables.added import LOG_ID, answer_columns, own_names
 from gnb.tables.observations import Observations
 from gnb.tables.table import Batch, Table
-from gnb.training.data import columns, decisions, labels, planning, splitting
+from gnb.training.data import columns, conversion, labels, planning, splitting
+from gnb.training.data.conversion import Conversion, Seen
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.decisions import Decision, Seen
 from gnb.training.data.limits import (
     MAX_CLASSES,
     MAX_MAGNITUDE,
     check_growth,
     check_size,
 )
-from gnb.training.data.names import is_position
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
 from gnb.training.data.spool import Spool
 from gnb.training.data.survey import Progress, Reader, Survey
-from gnb.training.data.vocabulary import Vocabulary, alike
+from gnb.training.data.target import count_classes, find_target
+from gnb.training.data.vocabulary import Vocabulary
 from gnb.training.recipe import Recipe
 
 
@@ -42,7 +39,7 @@ def for_training(
     table: Table, recipe: Recipe, progress: Progress, class_order: Sequence[Label] = ()
 ) -> Iterator[Dataset]:
     """`class_order` is that of an earlier version, whose clients may go by position."""
-    target = _target(table, recipe.target)
+    target = find_target(table, recipe.target)
     spellings = Vocabulary([*labels.NO_LABEL, *recipe.missing], recipe.not_missing)
     split = splitting.by_recipe(table, target, recipe)
     planned = [c for c in planning.by_recipe(table, target, recipe) if c.position != split.position]
@@ -53,25 +50,25 @@ def for_training(
         table.notes.append("There is no header, so the first row is data. If not, pass --header.")
     with _surveyed(survey, recipe.seed, progress) as spool:
         forced = target in planning.select(table, recipe.categorical)
-        rows, numbers = _classes(survey, (), forced=forced)
+        rows, numbers = count_classes(survey, (), forced=forced)
         labels.check_classes(table.names[target], list(rows), list(rows.values()), forced=forced)
         sample = spool.sampler.sample()
         sample = replace(sample, labels=numbers[sample.labels])
-        decided = [
-            decisions.for_training(
+        conversions = [
+            conversion.for_training(
                 column,
                 Seen(values, sample.labels, spool.size, survey.unlabelled),
                 recipe.not_missing,
             )
             for column, values in zip(survey.columns, sample.values, strict=True)
         ]
-        _leave_out(survey, decided)
+        _leave_out(survey, conversions)
         table.note_absent(column.position for column in planned if not column.left_out)
         split.settle(sample)
         if split.position is None:
-            split = _grouping(survey, decided, sample)
+            split = _grouping(survey, conversions, sample)
         seen = labels.typed(list(rows))
-        data = pooled(_dataset(survey, spool, decided, seen, numbers, class_order, split))
+        data = pooled(_dataset(survey, spool, conversions, seen, numbers, class_order, split))
         check_size(data.unfitted, "Leave columns out with --ignore.")
         yield data
 
@@ -90,34 +87,22 @@ def for_model(
     The rows also hold the features of a model `beside` it, as that one reads them.
     """
     spellings, planned = labels.vocabulary(model), planning.by_model(table, model)
-    survey = Survey(table, _target(table, target), spellings, planned, model.missing)
-    survey.on_unlabelled = on_unlabelled
+    position = find_target(table, target)
+    survey = Survey(table, position, spellings, planned, model.missing, on_unlabelled=on_unlabelled)
     used = [column.position for column in planned]
     if beside:
         observations = Observations(table, beside)
         survey.readers["beside"] = reader(observations)
         used += observations.columns
-    if survey.target in used:
+    if position in used:
         raise BadTable(f"{target!r} is one of the model's features, not its label. Check --target.")
     with _surveyed(survey, 0, progress, len(used) - len(planned)) as spool:
-        rows, numbers = _classes(survey, model.classes)
+        rows, numbers = count_classes(survey, model.classes)
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
-        decided = list(map(decisions.for_model, planned, spool.sampler.sample().values))
-        data = _dataset(survey, spool, decided, seen, numbers, model.classes, Splitting())
+        conversions = list(map(conversion.for_model, planned, spool.sampler.sample().values))
+        data = _dataset(survey, spool, conversions, seen, numbers, model.classes, Splitting())
         check_growth(model, data.unfitted)
         yield data
-
-
-def _target(table: Table, text: str) -> int:
-    if LOG_ID in table.names and table.position(text) is None and not is_position(text):
-        raise BadTable(
-            f"{table.source} is a prediction log, with no labels in {text!r}. To evaluate, give "
-            "their table with --labels and --on. To learn, join them to its gnb_id first."
-        )
-    position = table.find(*own_names([text], table.names))
-    if (name := table.names[position]) in answer_columns(table.names):
-        table.notes.append(f"The labels in {name!r} are a model's answers, and not what happened.")
-    return position
 
 
 def reader(observations: Observations) -> Reader:
@@ -145,55 +130,17 @@ def _surveyed(survey: Survey, seed: int, progress: Progress, further: int = 0) -
         yield spool
 
 
-def _classes(
-    survey: Survey, known: Sequence[Label], *, forced: bool = False
-) -> tuple[Counter[str], Integers]:
-    """Return the rows of each class, the known ones first, and each spelling's class by number."""
-    spelt, names = survey.labels.rows, class_keys(known)
-    classes = labels.classes_of(spelt, known)
-    rows = Counter(dict.fromkeys(names, 0))
-    for word, count in spelt.items():
-        rows[classes[word]] += count
-    if not forced and len(spelt) <= MAX_CLASSES:
-        _refuse_strays(survey, names)
-    survey.table.notes += [
-        f"Took {listing(map(repr, sorted(group)))} for one class."
-        for group in alike(spelt, classes.__getitem__)
-        if len(group) > 1
-    ]
-    positions = {word: at for at, word in enumerate(rows)}
-    return rows, np.array([positions[classes[word]] for word in spelt], dtype=np.intp)
-
-
-def _refuse_strays(survey: Survey, known: Sequence[str]) -> None:
-    table, rows = survey.table, survey.labels.rows
-    target = table.names[survey.target]
-    for number, word in enumerate(rows):
-        if word in known:
-            continue
-        if number == survey.last_label and labels.is_total(word, rows):
-            what = "looks like a total. Remove that summary row"
-        elif labels.is_stray(word, [other for other in {*rows, *known} if other != word]):
-            flag = f", or pass --missing {word!r} to leave such rows out"
-            what = f"is no class. Correct or empty it{flag if survey.is_training else ''}"
-        else:
-            continue
-        place = f"{table.source}, {table.place(survey.first_rows[number])}, column {target!r}"
-        insist = f" If it is a class, add --categorical {target!r}." if survey.is_training else ""
-        raise BadTable(f"{place}: {word!r} {what}.{insist}")
-
-
-def _leave_out(survey: Survey, decided: Sequence[Decision]) -> None:
+def _leave_out(survey: Survey, conversions: Sequence[Conversion]) -> None:
     """Mark the columns that say nothing about the class."""
     varies = False
-    for column, decision in zip(survey.columns, decided, strict=True):
-        if not column.asked_for or decision.reason == columns.EMPTY:
-            column.left_out = decision.reason
+    for column, converted in zip(survey.columns, conversions, strict=True):
+        if not column.asked_for or converted.reason == columns.EMPTY:
+            column.left_out = converted.reason
         if column.left_out:
             continue
         if 0 < column.high - column.low < 1 / MAX_MAGNITUDE:
             raise BadTable(f"The values of {column.name!r} are too close to square. Rescale them.")
-        varies |= decision.reason != columns.CONSTANT
+        varies |= converted.reason != columns.CONSTANT
     if not varies:
         reasons = (f"{c.name!r} ({c.left_out or columns.CONSTANT})" for c in survey.columns)
         raise BadTable(
@@ -203,12 +150,12 @@ def _leave_out(survey: Survey, decided: Sequence[Decision]) -> None:
         )
 
 
-def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> Splitting:
+def _grouping(survey: Survey, conversions: Sequence[Conversion], sample: Rows) -> Splitting:
     """Go by the id, kept or not, whose rows share a label and make the largest groups."""
     ids = [
         at
-        for at, decision in enumerate(decided)
-        if columns.is_id(decision.reason) and columns.share_labels(sample.values[at], sample.labels)
+        for at, each in enumerate(conversions)
+        if columns.is_id(each.reason) and columns.share_labels(sample.values[at], sample.labels)
     ]
     sizes = {at: np.unique(sample.values[at], equal_nan=False).size for at in ids}
     ids = [at for at in ids if sizes[at] > columns.FEW_VALUES]
@@ -225,7 +172,7 @@ def _grouping(survey: Survey, decided: Sequence[Decision], sample: Rows) -> Spli
 def _dataset(
     survey: Survey,
     spool: Spool,
-    decided: Sequence[Decision],
+    conversions: Sequence[Conversion],
     seen: list[Label],
     numbers: Integers,
     order: Sequence[Label],
@@ -233,7 +180,7 @@ def _dataset(
 ) -> Dataset:
     """`numbers` are the positions in `seen` of the survey's labels."""
     kept = [at for at, column in enumerate(survey.columns) if not column.left_out]
-    features = [decided[at] for at in kept]
+    features = [conversions[at] for at in kept]
     positions = {label: position for position, label in enumerate(order)}
     classes = sorted(seen, key=lambda label: (positions.get(label, len(order)), label))
     numbers = np.array([classes.index(label) for label in seen])[numbers]
@@ -259,7 +206,7 @@ def _dataset(
 
 
 def _unfitted(
-    survey: Survey, features: Sequence[Decision], classes: list[Label], split: Splitting
+    survey: Survey, features: Sequence[Conversion], classes: list[Label], split: Splitting
 ) -> Model:
     inputs = tuple(each.input for each in features)
     reasons = {column.position: column.left_out for column in survey.columns}

@@ -78,7 +78,7 @@ class Matched(Table):
     """A table with one more column, `target`, which is empty where a row's key has no label."""
 
     def __init__(self, table: Table, outcomes: Outcomes) -> None:
-        vars(self).update(vars(table))
+        vars(self).update(vars(table))  # sharing its notes and notation, which reading changes
         self.target = f"{outcomes.target} of {outcomes.source}"
         self.rename([*table.names, self.target])
         self._table, self._outcomes, self._key = table, outcomes, _key_column(table, outcomes)

@@ -26,14 +26,19 @@ def select(table: Table, asked: Sequence[str]) -> list[int]:
     """Return the columns that names, positions and patterns such as `word_*` mean, in order."""
     found: list[int] = []
     for text in asked:
-        if table.position(text) is None and "," in text:
+        is_name = table.position(text) is not None
+        if not is_name and "," in text:
             found += select(table, [part.strip() for part in text.split(",")])
-            continue
-        pattern = match_key(text) if "*" in text and table.position(text) is None else None
-        keys = enumerate(map(match_key, table.names))
-        matches = [at for at, key in keys if fnmatchcase(key, pattern)] if pattern else []
-        found += matches or [table.find(text)]
+        elif not is_name and "*" in text and (matches := _matching(table, text)):
+            found += matches
+        else:
+            found.append(table.find(text))
     return list(dict.fromkeys(found))
+
+
+def _matching(table: Table, pattern: str) -> list[int]:
+    pattern = match_key(pattern)
+    return [at for at, name in enumerate(table.names) if fnmatchcase(match_key(name), pattern)]
 
 
 def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
@@ -43,24 +48,27 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
     markers = tuple(filter(math.isfinite, map(_marker_value, recipe.missing)))
     missing = [*MISSING - {"na"}, *recipe.missing]  # what NA means, the other values will show
     reasons = _not_features(table)
-    return [
-        Column(
+    named = typed.union(features)
+
+    def column(at: int) -> Column:
+        feature = Input(
+            name=table.names[at],
+            missing_values=(*markers, 0.0) if at in zeros else markers,
+            minimum=0 if at in counts else None,
+        )
+        return Column(
             at,
             Vocabulary(missing, recipe.not_missing),
-            Input(
-                name=table.names[at],
-                missing_values=(*markers, 0.0) if at in zeros else markers,
-                minimum=0 if at in counts else None,
-            ),
+            feature,
             is_number=False if at in categories else None,
             typed=at in typed,
             as_written=at in numbers,
-            asked_for=(at in typed or at in features) and bool(table.names[at]),
-            left_out=None if at in typed or at in features else reasons.get(at),
+            asked_for=at in named and bool(feature.name),
+            left_out=None if at in named else reasons.get(at),
         )
-        for at in features or range(len(table.names))
-        if at != target and at not in ignored
-    ]
+
+    candidates = features or range(len(table.names))
+    return [column(at) for at in candidates if at != target and at not in ignored]
 
 
 def _not_features(table: Table) -> dict[int, str]:

@@ -107,40 +107,40 @@ def start_of_latest(times: Floats, share: float, earlier: int = 1) -> float:
 
 
 class Sampler:
-    """Keeps a seeded random sample of a stream of rows: those that draw the lowest tickets."""
+    """Keeps a seeded random sample of a stream of rows: those that draw the lowest keys."""
 
     def __init__(self, width: int, seed: int) -> None:
         self._random = np.random.default_rng(seed)
         self._most = min(SAMPLE_ROWS, max(2_000, SAMPLE_CELLS // max(width, 1)))
         self._parts: list[Rows] = []
-        self._tickets = np.empty(0)
-        self._highest_ticket = 1.0
+        self._keys = np.empty(0)
+        self._highest_key = 1.0
         self._class_rows = np.zeros(0, dtype=np.intp)
 
     def add(self, rows: Rows) -> None:
-        tickets = self._draw(rows.labels)
-        chosen = tickets <= self._highest_ticket
+        keys = self._draw(rows.labels)
+        chosen = keys <= self._highest_key
         self._parts.append(rows.take(chosen))
-        self._tickets = np.hstack([self._tickets, tickets[chosen]])
-        if len(self._tickets) > 1.5 * self._most:
+        self._keys = np.hstack([self._keys, keys[chosen]])
+        if len(self._keys) > 1.5 * self._most:
             self.sample()
 
     def sample(self) -> Rows:
         """Return the sample in the stream's order. Of a short stream, it is every row."""
         rows = Rows.joined(self._parts)
         if rows.size > self._most:
-            self._highest_ticket = np.sort(self._tickets)[self._most - 1]
-            chosen = self._tickets <= self._highest_ticket
-            rows, self._tickets = rows.take(chosen), self._tickets[chosen]
+            self._highest_key = np.sort(self._keys)[self._most - 1]
+            chosen = self._keys <= self._highest_key
+            rows, self._keys = rows.take(chosen), self._keys[chosen]
         self._parts = [rows]
         return rows
 
     def _draw(self, labels: Integers) -> Floats:
-        """A class's first rows always win, so that the sample knows of every class."""
-        tickets = self._random.random(len(labels))
+        """A class's first rows are always kept, so that the sample knows of every class."""
+        keys = self._random.random(len(labels))
         counts = np.bincount(labels, minlength=len(self._class_rows))
         seen = np.pad(self._class_rows, (0, len(counts) - len(self._class_rows)))
         for label in np.flatnonzero((seen < SAMPLED_OF_EACH_CLASS) & (counts > 0)):
-            tickets[np.flatnonzero(labels == label)[: SAMPLED_OF_EACH_CLASS - seen[label]]] = 0
+            keys[np.flatnonzero(labels == label)[: SAMPLED_OF_EACH_CLASS - seen[label]]] = 0
         self._class_rows = seen + counts
-        return tickets
+        return keys

@@ -68,30 +68,37 @@ class Survey:
     def run(self, spool: Spool, progress: Progress) -> None:
         """Fill the spool with (columns, rows) values and the labels' numbers."""
         faults: dict[int, Fault] = {}
-        for batch, values, found in in_parallel(self._numbers, self._decided_batches()):
+        for batch, values, found in in_parallel(self._numbers, self._typed_batches()):
             faults = {fault.column: fault for fault in found} | faults
             if faults:  # read on, to name every faulty column
                 continue
             labels = self._labels(batch)
             if len(self.labels) > MAX_CLASSES:
                 return
-            labelled = ~np.isnan(labels)
-            self.unlabelled += int(np.count_nonzero(~labelled))
-            if self.on_unlabelled and not labelled.all():
-                self.on_unlabelled(batch.where(~labelled))
-            if not labelled.any():
-                continue
-            if not labelled.all():
-                batch, values = batch.where(labelled), values.compress(labelled, axis=1)
-            for column, row in zip(self.columns, values, strict=True):
-                self._take_in(column, batch, row, first=spool.size == 0)
-            further = {name: read(batch) for name, read in self.readers.items()}
-            spool.add(Rows(values, labels[labelled].astype(np.intp), **further))
-            self.last_label = int(labels[labelled][-1])
+            self._add(spool, batch, values, labels)
             progress(f"Read {spool.size:,} rows")
         if faults:
             ordered = [faults[column] for column in sorted(faults)]
             raise refusal(self.table, ordered, self._advice(ordered) if self.is_training else "")
+
+    def _add(self, spool: Spool, batch: Batch, values: Floats, labels: Floats) -> None:
+        """Spool the rows that have a label."""
+        labelled = ~np.isnan(labels)
+        if not labelled.all():
+            self.unlabelled += int(np.count_nonzero(~labelled))
+            if self.on_unlabelled:
+                self.on_unlabelled(batch.where(~labelled))
+            if not labelled.any():
+                return
+            batch, values = batch.where(labelled), values.compress(labelled, axis=1)
+        for column, row in zip(self.columns, values, strict=True):
+            if column.is_number is False:
+                self._survey_words(column, batch, row)
+            else:
+                self._survey_numbers(column, batch, row, first=spool.size == 0)
+        further = {name: read(batch) for name, read in self.readers.items()}
+        spool.add(Rows(values, labels[labelled].astype(np.intp), **further))
+        self.last_label = int(labels[labelled][-1])
 
     def _advice(self, faults: list[Fault]) -> str:
         names = [self.table.names[fault.column] for fault in faults]
@@ -106,16 +113,16 @@ class Survey:
             ways.append(f"--categorical {','.join(names)!r} to take the values for categories")
         return f"Or pass {', or '.join(ways)}."
 
-    def _decided_batches(self) -> Iterator[Batch]:
+    def _typed_batches(self) -> Iterator[Batch]:
         for batch in without_totals(self.table):
             for column in self.columns:
                 if column.is_number is None:
-                    self._decide(column, batch.columns[column.position])
+                    self._infer_type(column, batch.columns[column.position])
             numeric = (column for column in self.columns if column.is_number is not False)
             self.table.notation.settle([batch.columns[column.position] for column in numeric])
             yield batch
 
-    def _decide(self, column: Column, own: pa.Array) -> None:
+    def _infer_type(self, column: Column, own: pa.Array) -> None:
         if (kind := columns.kind_of(column.name, own, self.missing)) is None:
             return
         column.input = replace(
@@ -152,9 +159,7 @@ class Survey:
             self.first_rows[label] = int(batch.rows[(labels == label).argmax()])
         return labels
 
-    def _take_in(self, column: Column, batch: Batch, values: Floats, *, first: bool) -> None:
-        if column.is_number is False:
-            return self._take_in_words(column, batch, values)
+    def _survey_numbers(self, column: Column, batch: Batch, values: Floats, *, first: bool) -> None:
         column.low = np.fmin(column.low, np.fmin.reduce(values))
         column.high = np.fmax(column.high, np.fmax.reduce(values))
         if column.input.minimum is not None:
@@ -164,9 +169,9 @@ class Survey:
             raise self.table.problem(batch, int(np.nanargmax(abs(values))), column.position, what)
         if first and not column.asked_for and not column.left_out and columns.counts_up(values):
             column.left_out = columns.CONSECUTIVE
-        return None
 
-    def _take_in_words(self, column: Column, batch: Batch, values: Floats) -> None:
+    def _survey_words(self, column: Column, batch: Batch, values: Floats) -> None:
+        """Write the words' numbers into `values`."""
         if column.repeats:
             values[:] = column.vocabulary.fingerprints(cells.words(batch.columns[column.position]))
         if column.left_out:

@@ -107,10 +107,10 @@ def _readings(word: str) -> tuple[float, ...]:
         return (_seconds(word),) * len(ORDERS)
     first, mark, second, third, rest = found.groups()
     readings = []
-    for places in ORDERS.values():
+    for order, places in ORDERS.items():
         year, month, day = (int((first, second, third)[at]) for at in places)
         # Nearly any 31/12/21 could be year first, but people write that with dashes.
-        if month > 12 or (places[0] == 0 and (len(third) == 4 or mark != "-")):
+        if month > 12 or (order == "year first" and (len(third) == 4 or mark != "-")):
             readings.append(np.nan)
         else:
             year = parser.parserinfo().convertyear(year)

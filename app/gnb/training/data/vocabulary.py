@@ -27,15 +27,16 @@ class Vocabulary:
     def encode(self, words: Words) -> Floats:
         """Return each row's number: NaN where it is missing, and TOO_LONG where it is that."""
         rows = np.bincount(words.which).tolist()
-        return np.array(list(map(self.add, words.distinct, rows)), dtype=float)[words.which]
+        return np.array(list(map(self._add, words.distinct, rows)), dtype=float)[words.which]
 
-    def add(self, word: str, rows: int) -> float:
+    def _add(self, word: str, rows: int) -> float:
         if len(word) > MAX_CHARACTERS:
             return TOO_LONG
         if word not in self._codes:
             word = spelling(word)
             if match_key(word) in self._missing:
-                self.markers_seen.update([word] if word else [])
+                if word:
+                    self.markers_seen.add(word)
                 return np.nan
         self.rows[word] = self.rows.get(word, 0) + rows
         return self._codes.setdefault(word, len(self._codes))

@@ -16,7 +16,7 @@ from gnb.training.data.survey import Column
 from gnb.training.data.vocabulary import alike, commonest
 
 
-class Decision(NamedTuple):
+class Conversion(NamedTuple):
     input: Input
     recode: Callable[[Floats], Floats] | None = None  # from the survey's values to the input's
     reason: str | None = None  # to leave it out, which the user may overrule
@@ -33,9 +33,9 @@ class Seen(NamedTuple):
     unlabelled: int
 
 
-def for_training(column: Column, seen: Seen, not_missing: Sequence[str]) -> Decision:
+def for_training(column: Column, seen: Seen, not_missing: Sequence[str]) -> Conversion:
     if column.left_out:
-        return Decision(column.input, reason=column.left_out)
+        return Conversion(column.input, reason=column.left_out)
     if column.is_number is False:
         return _categories(column, seen, not_missing)
     present = int(np.count_nonzero(~np.isnan(seen.values)))
@@ -43,11 +43,11 @@ def for_training(column: Column, seen: Seen, not_missing: Sequence[str]) -> Deci
     if is_tick and columns.is_flag(1, present, len(seen.values)):
         flag = Input(name=column.name, categories=(BLANK, "1"), has_blank=True)
         rows = [len(seen.values) - present, present]
-        return Decision(flag, np.nan_to_num, None, [_blank(flag)], rows)
+        return Conversion(flag, np.nan_to_num, notes=[_blank_note(flag)], category_rows=rows)
     return _numbers(column, seen)
 
 
-def for_model(column: Column, sample: Floats) -> Decision:
+def for_model(column: Column, sample: Floats) -> Conversion:
     """What the model decided holds, but an input may gain categories."""
     feature, rows = column.input, column.vocabulary.rows
     if feature.categories is not None:
@@ -57,20 +57,21 @@ def for_model(column: Column, sample: Floats) -> Decision:
         f"measured, empty those cells, or train anew with --missing {code:g}."
         for code in _sentinels(column, sample)
     ]
-    return Decision(feature, notes=notes)
+    return Conversion(feature, notes=notes)
 
 
-def _numbers(column: Column, seen: Seen) -> Decision:
+def _numbers(column: Column, seen: Seen) -> Conversion:
     name, rows = column.name, seen.rows + seen.unlabelled
     reason = columns.why_not_numbers(name, seen.values, seen.labels, column.low, column.high, rows)
-    if column.as_written or not (codes := _sentinels(column, seen.values)):
-        return Decision(column.input, reason=reason)
+    codes = () if column.as_written else _sentinels(column, seen.values)
+    if not codes:
+        return Conversion(column.input, reason=reason)
     feature = replace(column.input, missing_values=(*column.input.missing_values, *codes))
     note = (
         f"In {name!r}, took {listing(map(spelling, codes))} for not measured. If it is a real "
         f"value, pass --numeric {name!r}."
     )
-    return Decision(feature, feature.measured, reason, [note])
+    return Conversion(feature, feature.measured, reason, [note])
 
 
 def _sentinels(column: Column, sample: Floats) -> tuple[float, ...]:
@@ -78,16 +79,9 @@ def _sentinels(column: Column, sample: Floats) -> tuple[float, ...]:
     return () if is_amount else columns.sentinels(sample, column.low, column.high)
 
 
-def _categories(column: Column, seen: Seen, not_missing: Sequence[str]) -> Decision:
-    spellings, notes = column.vocabulary.rows, []
-    rows = dict(spellings)
-    if columns.na_is_a_code(rows) and "na" not in map(match_key, not_missing):
-        notes.append(
-            f"In {column.name!r}, took 'NA' for a category. If it means not measured, pass "
-            "--missing 'NA'."
-        )
-    elif "na" not in map(match_key, not_missing):
-        rows = {word: count for word, count in rows.items() if match_key(word) != "na"}
+def _categories(column: Column, seen: Seen, not_missing: Sequence[str]) -> Conversion:
+    spellings = column.vocabulary.rows
+    rows, notes = _resolve_na(column, not_missing)
     key = _key(column.input)
     if columns.case_matters(rows, _by_class(list(spellings), seen)):
         key = _as_spelt
@@ -100,17 +94,32 @@ def _categories(column: Column, seen: Seen, not_missing: Sequence[str]) -> Decis
     feature = replace(column.input, categories=base, missing_values=(), has_blank=has_blank)
     if has_blank:
         merged[BLANK] = seen.rows - sum(merged.values())
-        notes.append(_blank(feature))
+        notes.append(_blank_note(feature))
     if feature.is_code:
         notes.append(
             f"Took the digits of {column.name!r} for categories. If they are amounts, pass "
             f"--numeric {column.name!r}."
         )
     shared = len(merged) > columns.FEW_VALUES and columns.share_labels(seen.values, seen.labels)
-    if (reason := columns.why_not_categories(column.name, merged, shared)) and not column.asked_for:
-        return Decision(feature, reason=reason)
-    decision = _recoded(_covering(feature, rows, key), spellings, notes)
-    return decision._replace(reason=reason)
+    reason = columns.why_not_categories(column.name, merged, shared)
+    if reason and not column.asked_for:
+        return Conversion(feature, reason=reason)
+    conversion = _recoded(_covering(feature, rows, key), spellings, notes)
+    return conversion._replace(reason=reason)
+
+
+def _resolve_na(column: Column, not_missing: Sequence[str]) -> tuple[dict[str, int], list[str]]:
+    """Return the rows of each spelling, without NA where it means not measured, and any note."""
+    rows = dict(column.vocabulary.rows)
+    if "na" in map(match_key, not_missing):
+        return rows, []
+    if not columns.na_is_a_code(rows):
+        return {word: count for word, count in rows.items() if match_key(word) != "na"}, []
+    note = (
+        f"In {column.name!r}, took 'NA' for a category. If it means not measured, pass "
+        "--missing 'NA'."
+    )
+    return rows, [note]
 
 
 def _key(feature: Input) -> Callable[[str], str]:
@@ -153,7 +162,7 @@ def _covering(feature: Input, rows: Mapping[str, int], key: Callable[[str], str]
         feature = replace(feature, categories=categories)
 
 
-def _recoded(feature: Input, rows: Mapping[str, int], notes: list[str]) -> Decision:
+def _recoded(feature: Input, rows: Mapping[str, int], notes: list[str]) -> Conversion:
     codes = feature.codes()
     category_rows = [0.0] * len(feature.categories or ())
     for word, count in rows.items():
@@ -170,8 +179,10 @@ def _recoded(feature: Input, rows: Mapping[str, int], notes: list[str]) -> Decis
         f"In {feature.name!r}, took {listing(map(repr, group))} for one category."
         for group in respelt[:3]
     ]
-    return Decision(feature, Recoding(list(rows), codes), None, notes, category_rows)
+    return Conversion(
+        feature, Recoding(list(rows), codes), notes=notes, category_rows=category_rows
+    )
 
 
-def _blank(feature: Input) -> str:
+def _blank_note(feature: Input) -> str:
     return f"{feature.name!r} has one value, so took its missing cells for the category {BLANK}."
