@@ -22,8 +22,9 @@ def flatten(estimator: Any) -> Iterator[Any]:
     wrapped = _wrapped(estimator)
     if wrapped is None:
         yield estimator
-    for each in wrapped or ():
-        yield from flatten(each)
+    else:
+        for each in wrapped:
+            yield from flatten(each)
 
 
 def walk(estimator: Any) -> Iterator[Any]:

@@ -42,9 +42,8 @@ def load_model(path: Path, names: Sequence[str]) -> Imported:
         try:
             prepare(original)
             steps, bayes = _split(original)
-            model, probes = _translated(
-                steps, bayes, _names([*steps, bayes], file.signature, names)
-            )
+            names = _names([*steps, bayes], file.signature, names)
+            model, probes = _translated(steps, bayes, names)
             compare(original, model, probes)
             msgspec.json.encode(model)  # a name or label may be text that no file can hold
         except UserError:
@@ -62,9 +61,10 @@ def _split(original: Any) -> tuple[list[Any], Any]:
     """Return the steps that prepare the columns, and the GaussianNB after them."""
     *steps, bayes = list(flatten(original)) or [original]
     if type(bayes) is not GaussianNB or not hasattr(bayes, "theta_"):
+        found = "an unfitted" if type(bayes) is GaussianNB else "a"
         raise UserError(
-            f"The file's last step is {'an unfitted' if type(bayes) is GaussianNB else 'a'} "
-            f"{type(bayes).__name__}, not a fitted GaussianNB. Import one, alone or in a Pipeline."
+            f"The file's last step is {found} {type(bayes).__name__}, not a fitted GaussianNB. "
+            "Import one, alone or in a Pipeline."
         )
     if not (bayes.class_prior_ > 0).all() or not (bayes.var_ > 0).all() or len(bayes.classes_) < 2:
         raise UserError(
@@ -99,12 +99,13 @@ def _translated(steps: list[Any], bayes: Any, names: list[str]) -> tuple[Model, 
     inputs, terms, probes = [], [], np.zeros((len(columns), PROBES))
     for row, column in enumerate(columns):
         if column in positions:
-            terms.append(_bell(row, column, bayes, positions[column]))
+            feature = _input(column)
+            terms.append(_gaussian(row, column, bayes, positions[column]))
             probes[row] = np.nan_to_num(column.undo(draws[positions[column]]), posinf=0, neginf=0)
         else:
-            terms.append(_unused_bell(row, len(bayes.classes_)))
+            feature = Input(name=column.name)
+            terms.append(_unused_gaussian(row, len(bayes.classes_)))
         middle, spread = np.median(probes[row]), probes[row].std()
-        feature = _input(column) if column in positions else Input(name=column.name)
         inputs.append(replace(feature, example=round_to(middle, spread / 10 or 1)))
     model = Model(
         classes=_labels(bayes.classes_),
@@ -119,12 +120,11 @@ def _translated(steps: list[Any], bayes: Any, names: list[str]) -> tuple[Model, 
 
 
 def _input(column: Column) -> Input:
-    transform = None if column.power is None else column.transform
     markers, fill = column.missing_values, column.fill
-    return Input(name=column.name, missing_values=markers, fill=fill, transform=transform)
+    return Input(name=column.name, missing_values=markers, fill=fill, transform=column.transform)
 
 
-def _bell(row: int, column: Column, bayes: Any, position: int) -> Gaussian:
+def _gaussian(row: int, column: Column, bayes: Any, position: int) -> Gaussian:
     count, theta, var = bayes.class_count_, bayes.theta_[:, position], bayes.var_[:, position]
     squares = np.maximum(var - float(bayes.epsilon_), 0) * count
     if column.power is None:
@@ -141,7 +141,7 @@ def _bell(row: int, column: Column, bayes: Any, position: int) -> Gaussian:
     )
 
 
-def _unused_bell(row: int, class_total: int) -> Gaussian:
+def _unused_gaussian(row: int, class_total: int) -> Gaussian:
     """A column that a step drops keeps its place, and is so wide that no value is an outlier."""
     zeros, wide = (0.0,) * class_total, (1e200,) * class_total
     return Gaussian(

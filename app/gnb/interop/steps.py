@@ -68,18 +68,25 @@ class Column:
         self.missing_values += (marker,)
 
     @property
-    def transform(self) -> Transform:
+    def transform(self) -> Transform | None:
+        """Without a power there is none, since scaling alone goes into the parameters."""
+        if self.power is None:
+            return None
         (center, scale), (post_center, post_scale) = self.before, self.after
-        power = 1.0 if self.power is None else self.power
         return Transform(
-            center=center, scale=scale, power=power, post_center=post_center, post_scale=post_scale
+            center=center,
+            scale=scale,
+            power=self.power,
+            post_center=post_center,
+            post_scale=post_scale,
         )
 
     def undo(self, values: Floats) -> Floats:
         """Return the user's values for these results; NaN where there are none."""
-        if self.power is None:  # exactly, so that a fill still equals the marker that it is
-            return values * self.before[1] + self.before[0]
-        return self.transform.inverse(values)
+        if transform := self.transform:
+            return transform.inverse(values)
+        center, scale = self.before
+        return values * scale + center  # exactly, so that a fill still equals the marker that it is
 
 
 def follow(steps: Iterable[Any], columns: list[Column]) -> list[Column]:

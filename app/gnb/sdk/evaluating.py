@@ -103,7 +103,7 @@ def _outcomes(
 def _alone(version: Version, table: Table, target: str | None) -> Measured:
     with for_model(table, version.artifact.model, _target(version, target), progress) as data:
         scores = new_rows.evaluate(version, data)
-    note(*data.notes, *new_rows.strangers(version, data.unfitted.classes, scores))
+    note(*data.notes, *new_rows.unknown_class_notes(version, data.unfitted.classes, scores))
     return Measured(_result(version, data.unfitted.classes, scores), scores)
 
 
@@ -156,7 +156,7 @@ def _paired(
         both = paired.Paired(version.scorer, other.scorer, data)
     note(*data.notes)
     for each in (version, other):
-        note(*new_rows.strangers(each, both.classes, both.ours))
+        note(*new_rows.unknown_class_notes(each, both.classes, both.ours))
     return both
 
 

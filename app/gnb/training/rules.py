@@ -21,25 +21,23 @@ from gnb.training.data.labels import find_class
 
 def combined(asked: Rule, followed: Rule | None) -> Rule:
     """Any way of choosing the prediction replaces the old one. The rest stays unless given."""
-    if sum(map(bool, (asked.cost, asked.threshold, asked.min_recall or asked.min_precision))) > 1:
+    ways = (asked.cost, asked.threshold, asked.min_recall or asked.min_precision)
+    if sum(map(bool, ways)) > 1:
         raise UserError(
             "Each of --cost, --threshold, and --min-recall or --min-precision, sets the "
             "prediction by itself. Give one of them."
         )
     kept = followed or Rule()
-    is_other_class = asked.positive is not None and match_key(asked.positive) != match_key(
-        kept.positive
-    )
+    is_same_class = asked.positive is None or match_key(asked.positive) == match_key(kept.positive)
     if asked.moves_predictions:
         kept = replace(kept, **dict.fromkeys(PREDICTION_FIELDS))
-    elif kept.threshold and is_other_class:
+    elif kept.threshold and not is_same_class:
         raise UserError(
             f"The threshold is for {kept.positive!r}. With another --positive, also give "
             "--threshold, --min-recall or --min-precision."
         )
-    return replace(
-        kept, **{key: value for key, value in asdict(asked).items() if value is not None}
-    )
+    given = {key: value for key, value in asdict(asked).items() if value is not None}
+    return replace(kept, **given)
 
 
 def for_classes(rule: Rule, classes: Sequence[Label]) -> Rule:
@@ -78,15 +76,8 @@ def with_rule(draft: Draft, rule: Rule) -> Draft:
         rule = replace(rule, positive=model.classes[model.positive(rule)])
     # Fresh probabilities meet a least recall or precision afresh.
     if (rule.min_recall or rule.min_precision) and (draft.held_out or not rule.threshold):
-        if held_out is None:
-            raise UserError(
-                "This version has no held-out probabilities to choose a threshold on. Give "
-                "--threshold, or train on more rows."
-            )
-        points = held_out.operating_points(model.positive(rule))
-        position = _meeting(rule, points)
-        rule = replace(rule, threshold=float(points.thresholds[position]))
-        notes.append(_how_sure(rule, points, position))
+        rule, note = _with_threshold(rule, held_out, model.positive(rule))
+        notes.append(note)
     metrics = artifact.metrics
     is_same = replace(rule, unsure_below=None) == replace(model.rule or Rule(), unsure_below=None)
     model = replace(model, rule=None if rule == Rule() else rule)
@@ -101,7 +92,20 @@ def with_rule(draft: Draft, rule: Rule) -> Draft:
     )
 
 
-def _meeting(rule: Rule, points: OperatingPoints) -> int:
+def _with_threshold(rule: Rule, held_out: HeldOut | None, positive: int) -> tuple[Rule, str]:
+    """Choose the threshold for a least recall or precision, and say what to expect of it."""
+    if held_out is None:
+        raise UserError(
+            "This version has no held-out probabilities to choose a threshold on. Give "
+            "--threshold, or train on more rows."
+        )
+    points = held_out.operating_points(positive)
+    position = _operating_point(rule, points)
+    rule = replace(rule, threshold=float(points.thresholds[position]))
+    return rule, _threshold_note(rule, points, position)
+
+
+def _operating_point(rule: Rule, points: OperatingPoints) -> int:
     """Count one more row as wrong than was seen, so that fresh rows reach the target on average."""
     recalls = points.hits / (points.positives + 1)
     precisions = points.hits / (points.hits + points.false_alarms + 1)
@@ -124,7 +128,7 @@ def _meeting(rule: Rule, points: OperatingPoints) -> int:
     return int(meeting[recalls[meeting] == recalls[meeting].max()][-1])
 
 
-def _how_sure(rule: Rule, points: OperatingPoints, position: int) -> str:
+def _threshold_note(rule: Rule, points: OperatingPoints, position: int) -> str:
     hits, flagged = points.hits[position], points.hits[position] + points.false_alarms[position]
     recall, precision = (
         "{:.1%} (expect {:.0%} to {:.0%})".format(hits / rows, *plausible(hits / rows, rows))

@@ -47,5 +47,6 @@ def train(
         provenance=provenance(origin, data.size, msgspec.to_builtins(recipe)),
     )
     summary = summarise(model, data.sample, choice.curve)
-    summary = replace(summary, held_out=held_out.binned()) if held_out else summary
+    if held_out:
+        summary = replace(summary, held_out=held_out.binned())
     return dataclasses.replace(draft(artifact, summary, data.sample.values), held_out=held_out)

@@ -21,22 +21,24 @@ SHAPE_ERRORS = 5  # standard errors; twice that for a kurtosis over 0, which one
 
 def residuals(model: Model, rows: Rows) -> Rows:
     """Return each value in deviations from its class's mean, or NaN where there is no bell."""
-    gaps = np.full_like(rows.values, np.nan)
-    for at, (feature, bell, _) in enumerate(model.features):
-        if isinstance(bell, Gaussian):
-            gaps[at] = feature.transformed(rows.values[at]) - np.take(bell.mean, rows.labels)
-            gaps[at] /= np.sqrt(np.take(bell.var, rows.labels))
-    return rows.with_values(gaps)
+    standard = np.full_like(rows.values, np.nan)
+    for at, (feature, term, _) in enumerate(model.features):
+        if isinstance(term, Gaussian):
+            standard[at] = feature.transformed(rows.values[at]) - np.take(term.mean, rows.labels)
+            standard[at] /= np.sqrt(np.take(term.var, rows.labels))
+    return rows.with_values(standard)
 
 
 def shape(values: Floats, labels: Integers) -> tuple[float, float]:
     """Return the skewness and excess kurtosis of one feature's residuals."""
-    values, labels = values[present := ~np.isnan(values)], labels[present]
+    present = ~np.isnan(values)
+    values, labels = values[present], labels[present]
     if not values.size:
         return 0.0, 0.0
     common, _ = _shapes(values, np.zeros_like(labels))
     own, rows = _shapes(values, labels)
-    errors = np.sqrt([6 / rows, 24 / rows]) * [np.ones_like(rows), 1 + (own[1] > 0)]
+    errors = np.sqrt([6 / rows, 24 / rows])
+    errors[1, own[1] > 0] *= 2
     least = np.abs(own) - SHAPE_ERRORS * errors
     strongest = np.hstack([np.abs(common), least]).argmax(axis=1)
     skewness, kurtosis = np.hstack([common, own])[[0, 1], strongest].tolist()
@@ -46,10 +48,10 @@ def shape(values: Floats, labels: Integers) -> tuple[float, float]:
 def _shapes(values: Floats, groups: Integers) -> tuple[Floats, Integers]:
     """Return each group's skewness and kurtosis, as (2, groups), and its rows."""
     rows = np.maximum(np.bincount(groups), 1)
-    gaps = values - (np.bincount(groups, values) / rows)[groups]
-    squares = np.square(gaps)
+    centered = values - (np.bincount(groups, values) / rows)[groups]
+    squares = np.square(centered)
     second, third, fourth = (
-        np.bincount(groups, power) / rows for power in (squares, squares * gaps, squares**2)
+        np.bincount(groups, power) / rows for power in (squares, squares * centered, squares**2)
     )
     is_judged = (rows >= MIN_ROWS) & (second > 1e-12)
     second = np.where(is_judged, second, 1)
@@ -83,9 +85,9 @@ def _correlations(values: Floats) -> tuple[Floats, Floats]:
     """Return each pair's correlation above the diagonal, and the rows that have both."""
     present = (~np.isnan(values)).astype(float)
     means = np.nansum(values, axis=1) / np.maximum(present.sum(axis=1), 1)
-    gaps = np.nan_to_num(values - means[:, None])
-    spreads = np.sqrt(np.square(gaps) @ present.T)
-    matrix = gaps @ gaps.T / np.maximum(spreads * spreads.T, 1e-9)
+    centered = np.nan_to_num(values - means[:, None])
+    spreads = np.sqrt(np.square(centered) @ present.T)
+    matrix = centered @ centered.T / np.maximum(spreads * spreads.T, 1e-9)
     return np.triu(matrix, k=1), present @ present.T
 
 

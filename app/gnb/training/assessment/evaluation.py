@@ -72,22 +72,21 @@ def cross_validate(
         return None
     comparison = Comparison(data.unfitted)
     folds = rows.folds(total, recipe.seed)
-    total = len(folds)
     for number, (seen, held) in enumerate(folds, 1):
-        progress(f"Cross-validating, fold {number} of {total}")
+        progress(f"Cross-validating, fold {number} of {len(folds)}")
         training = rows.take(seen)
         choice = choose(data.unfitted, training, recipe)
         comparison.add(fitted(choice.unfitted, [training], recipe), training, rows.take(held))
-    return comparison.metrics(f"{total}-fold cross-validation{_on(data)}", model, rows)
+    return comparison.metrics(f"{len(folds)}-fold cross-validation{_which_rows(data)}", model, rows)
 
 
 def hold_out(training: Dataset, test: Dataset, model: Model, recipe: Recipe) -> Measured:
     comparison = Comparison(training.unfitted)
     comparison.add(model, training.sample, test.sample)
-    method = f"a held-out {recipe.test_size:.0%} (seed {recipe.seed}){_on(test)}"
+    method = f"a held-out {recipe.test_size:.0%} (seed {recipe.seed}){_which_rows(test)}"
     return comparison.metrics(method, model, training.sample)
 
 
-def _on(data: Dataset) -> str:
+def _which_rows(data: Dataset) -> str:
     sampled = f", on a sample of {data.size:,} rows" if data.sample.size < data.size else ""
     return data.split_by + sampled

@@ -29,7 +29,7 @@ class Difference(NamedTuple):
         return cls(difference, difference - margin, difference + margin)
 
 
-class Outcomes(NamedTuple):
+class Contingency(NamedTuple):
     """Each combination of a label and two predictions, and how many rows have it."""
 
     labels: Integers
@@ -44,7 +44,8 @@ class Outcomes(NamedTuple):
         influences, sizes = [], []
         for sets, predicted in ((ours, self.ours), (theirs, self.theirs)):
             is_right = predicted == self.labels
-            sizes.append(size := np.maximum(np.bincount(sets, self.rows, total), 1))
+            size = np.maximum(np.bincount(sets, self.rows, total), 1)
+            sizes.append(size)
             share = np.bincount(sets, self.rows * is_right, total) / size
             influences.append((is_right - share[sets]) / size[sets])
         first, second = influences

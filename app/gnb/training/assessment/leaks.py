@@ -66,7 +66,8 @@ def _together(
     codes: dict[int, Integers], labels: Integers, mistakes: int, allowed: float
 ) -> list[int]:
     """Add the column that removes the most mistakes, for as long as it removes a good part."""
-    chosen, cells = list[int](), np.zeros_like(labels)
+    chosen: list[int] = []
+    cells = np.zeros_like(labels)
     while codes and mistakes > allowed:
         split = {at: cells * (COMMON_VALUES + 1) + own for at, own in codes.items()}
         left = {at: _mistakes(own, labels) for at, own in split.items()}

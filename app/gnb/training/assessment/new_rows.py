@@ -58,7 +58,7 @@ def evaluate(version: Version, data: Dataset) -> Scores:
     return tally.scores()
 
 
-def strangers(version: Version, classes: Sequence[Label], scores: Scores) -> list[str]:
+def unknown_class_notes(version: Version, classes: Sequence[Label], scores: Scores) -> list[str]:
     """Return a note on the rows' labels that the version does not know, if there are any."""
     known = set(class_keys(version.artifact.model.classes))
     by_class = zip(class_keys(classes), classes, scores.confusion, strict=True)

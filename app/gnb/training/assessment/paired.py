@@ -13,7 +13,7 @@ from gnb.bayes.words import class_keys
 from gnb.tables.observations import Observations
 from gnb.tables.table import Batch, Table
 from gnb.training.assessment import intervals
-from gnb.training.assessment.intervals import Difference, Outcomes
+from gnb.training.assessment.intervals import Contingency, Difference
 from gnb.training.assessment.new_rows import Predictor
 from gnb.training.assessment.scores import Tally, by_name, sought_classes
 from gnb.training.data import labels as labelling
@@ -25,7 +25,9 @@ from gnb.training.data.survey import Progress
 MIN_RANKED_ROWS = 5  # of a class, for an interval of AUC
 
 
-def merged(classes: Sequence[Label], others: Sequence[Label]) -> tuple[list[Label], Integers]:
+def _merged_classes(
+    classes: Sequence[Label], others: Sequence[Label]
+) -> tuple[list[Label], Integers]:
     """Return the classes and then any further ones of `others`, and where each of those is."""
     words, theirs = class_keys(classes), class_keys(others)
     named = labelling.classes_of(dict.fromkeys(theirs, 1), classes)
@@ -53,13 +55,13 @@ class Changes:
         self._progress(f"Compared {self._counts.sum():,} rows")
 
     def add_scored(self, both: "Paired") -> None:
-        _, ours, theirs, rows = both.outcomes
+        _, ours, theirs, rows = both.contingency
         own = np.zeros(len(both.classes), dtype=np.intp)
         own[both.their_positions] = np.arange(len(both.their_positions))
         np.add.at(self._counts, (ours, own[theirs]), rows)
 
     def result(self) -> dict[str, Any]:
-        classes, positions = merged(*(each.model.classes for each in self._scorers))
+        classes, positions = _merged_classes(*(each.model.classes for each in self._scorers))
         counts = np.zeros((len(classes), len(self._counts)), dtype=int)
         np.add.at(counts, positions, self._counts.T)
         moves = [
@@ -78,7 +80,9 @@ class Paired:
     """Both versions' scores on labelled rows, which hold the second one's inputs as `beside`."""
 
     def __init__(self, ours: Scorer, theirs: Scorer, data: Dataset) -> None:
-        self.classes, self.their_positions = merged(data.unfitted.classes, theirs.model.classes)
+        self.classes, self.their_positions = _merged_classes(
+            data.unfitted.classes, theirs.model.classes
+        )
         total = len(self.classes)
         self._positive = ours.model.positive(ours.model.rule)
         self._tallies = Tally(total, self._positive), Tally(total, self._positive)
@@ -92,8 +96,8 @@ class Paired:
             for part in row_ranges(larger, rows.size):
                 new, old = predict_ours(rows.values[:, part]), predict_theirs(rows.beside[:, part])
                 counts.update(self._add(rows.labels[part], new, old))
-        combinations = np.unravel_index(list(counts), (total,) * 3)
-        self.outcomes = Outcomes._make([*combinations, np.array(list(counts.values()))])
+        labels, our_best, their_best = np.unravel_index(list(counts), (total,) * 3)
+        self.contingency = Contingency(labels, our_best, their_best, np.array([*counts.values()]))
         self.ours, self.theirs = (tally.scores() for tally in self._tallies)
         self.rows = data.size
 
@@ -105,7 +109,8 @@ class Paired:
         self._loss_squares += float(np.square(new - old).sum())
         shape = (len(self.classes),) * 3
         flat = np.ravel_multi_index((labels, *(best for _, best in answers)), shape)
-        return dict(zip(*(each.tolist() for each in np.unique_counts(flat)), strict=True))
+        combinations, rows = np.unique_counts(flat)
+        return dict(zip(combinations.tolist(), rows.tolist(), strict=True))
 
     def differences(self) -> dict[str, dict[str, float | None]]:
         """Return each metric that both have, by its name. Too few rows leave it no interval."""
@@ -124,7 +129,7 @@ class Paired:
 
     def cost(self, costs: Floats) -> tuple[float, Difference]:
         """Given the cost of missing each class, return their mean cost and how ours differs."""
-        labels, ours, theirs, rows = self.outcomes
+        labels, ours, theirs, rows = self.contingency
         new, old = (costs[labels] * (each != labels) for each in (ours, theirs))
         mean = float(rows @ (new - old)) / self.rows
         variance = float(rows @ np.square(new - old - mean)) / self.rows**2
@@ -135,11 +140,11 @@ class Paired:
         return (self._loss_squares / self.rows - mean**2) / max(self.rows - 1, 1)
 
     def _of_predictions(self) -> Iterator[tuple[str, float]]:
-        outcomes, total = self.outcomes, len(self.classes)
-        together, present = np.zeros_like(outcomes.labels), np.unique(outcomes.labels)
-        recalls = outcomes.share_variances(outcomes.labels, outcomes.labels, total)
-        precisions = outcomes.share_variances(outcomes.ours, outcomes.theirs, total)
-        yield "accuracy", outcomes.share_variances(together, together, 1)[0]
+        table, total = self.contingency, len(self.classes)
+        together, present = np.zeros_like(table.labels), np.unique(table.labels)
+        recalls = table.share_variances(table.labels, table.labels, total)
+        precisions = table.share_variances(table.ours, table.theirs, total)
+        yield "accuracy", table.share_variances(together, together, 1)[0]
         yield "balanced_accuracy", recalls[present].sum() / len(present) ** 2
         for at, key in enumerate(class_keys(self.classes)):
             yield f"recall:{key}", recalls[at]
@@ -155,6 +160,6 @@ class Paired:
             counts = np.bincount(labels, minlength=len(self.classes))
             sought = sought_classes(counts, self._positive)
             first, second = (intervals.ranking_influence(p, labels, sought) for p in (new, old))
-            yield from zip(
-                ("auc", "average_precision"), np.square(first - second).sum(axis=1), strict=True
-            )
+            auc, average_precision = np.square(first - second).sum(axis=1)
+            yield "auc", auc
+            yield "average_precision", average_precision

@@ -66,7 +66,8 @@ class Tally:
 
     def scores(self) -> Scores:
         rows = int(self._confusion.sum())
-        auc, average_precision = _ranking(*self.held_out()[:2], self._positive)
+        kept = self.held_out()
+        auc, average_precision = _ranking(kept.probabilities, kept.labels, self._positive)
         return Scores(
             **_of_confusion(self._confusion),
             log_loss=self._loss / rows,
@@ -131,9 +132,8 @@ def _ranking(
     if np.count_nonzero(counts) < 2:
         return None, None
     sought = sought_classes(counts, positive)
-    auc, precision = np.mean(
-        [_one_against_rest(probabilities[at], labels == at) for at in sought], 0
-    )
+    by_class = [_one_against_rest(probabilities[at], labels == at) for at in sought]
+    auc, precision = np.mean(by_class, axis=0)
     return float(auc), float(precision)
 
 

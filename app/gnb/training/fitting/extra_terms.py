@@ -18,20 +18,19 @@ MAX_COVARIANCE_CELLS = 100_000  # classes * inputs * inputs
 
 def missingness_terms(unfitted: Model, rows: Rows) -> list[Missingness]:
     """Return a term for each input whose gaps clearly differ between the classes."""
-    gaps = {
-        row: missing
-        for row, (feature, values) in enumerate(zip(unfitted.inputs, rows.values, strict=True))
-        if feature.fill is None
-        and (missing := np.isnan(feature.measured(values))).sum() >= MIN_GAPS
-    }
+    gaps: dict[int, Flags] = {}
+    for row, feature in enumerate(unfitted.inputs):
+        missing = np.isnan(feature.measured(rows.values[row]))
+        if feature.fill is None and missing.sum() >= MIN_GAPS:
+            gaps[row] = missing
     return [
         Missingness(inputs=(row,))
         for row, missing in gaps.items()
-        if _independence(missing, rows.labels) < MISSINGNESS_LEVEL / len(gaps)
+        if _g_test(missing, rows.labels) < MISSINGNESS_LEVEL / len(gaps)
     ]
 
 
-def _independence(missing: Flags, labels: Integers) -> float:
+def _g_test(missing: Flags, labels: Integers) -> float:
     """Return the p-value of the G-test of gaps against classes."""
     total = labels.max() + 1
     observed = np.array(

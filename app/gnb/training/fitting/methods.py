@@ -25,19 +25,27 @@ SEARCH_CELLS = 100_000
 
 
 def choose(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
+    """Decide the transforms, smoothing, terms and weights on a sample. `fitted` then learns."""
     if recipe.impute:
-        unfitted = with_mean_fills(learn(unfitted, rows.values, rows.labels), unfitted)
-    unsearchable = (
-        tuning.why_no_search(unfitted, rows, recipe.seed) if recipe.method != "plain" else None
-    )
-    if recipe.method != "plain" and not unsearchable:
-        with _one_blas_thread():
-            return tuning.tune(unfitted, rows, recipe)
-    if recipe.transform == "yeo-johnson":
-        unfitted = with_transforms(unfitted, rows, within_classes=False)
-    if unsearchable:
-        note = f"The table is {unsearchable} to search, so this is the simple model."
-        return Choice(replace(unfitted, smoothing=tuning.simple_smoothing(recipe)), [], note)
+        unfitted = _with_mean_fills(learn(unfitted, rows.values, rows.labels), unfitted)
+    if recipe.method == "plain":
+        return _plain(unfitted, rows, recipe)
+    if why := tuning.why_no_search(unfitted, rows, recipe.seed):
+        simple = replace(unfitted, smoothing=tuning.simple_smoothing(recipe))
+        note = f"The table is {why} to search, so this is the simple model."
+        return Choice(_transformed_if_asked(simple, rows, recipe), [], note)
+    with _one_blas_thread():
+        return tuning.tune(unfitted, rows, recipe)
+
+
+def _transformed_if_asked(unfitted: Model, rows: Rows, recipe: Recipe) -> Model:
+    if recipe.transform != "yeo-johnson":
+        return unfitted
+    return with_transforms(unfitted, rows, within_classes=False)
+
+
+def _plain(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
+    unfitted = _transformed_if_asked(unfitted, rows, recipe)
     smoothing = Smoothing(
         per_feature=recipe.transform in ("standardize", "yeo-johnson"), alpha=recipe.alpha
     )
@@ -63,10 +71,10 @@ def fitted(start: Model, batches: Iterable[Rows], recipe: Recipe) -> Model:
     model = start
     for rows in batches:
         model = learn(model, rows.values, rows.labels)
-    return fit(with_mean_fills(model, model) if recipe.impute else model, recipe.priors)
+    return fit(_with_mean_fills(model, model) if recipe.impute else model, recipe.priors)
 
 
-def with_mean_fills(learned: Model, model: Model) -> Model:
+def _with_mean_fills(learned: Model, model: Model) -> Model:
     """Fill with the means that `learned` holds. A transformed input keeps the fill it has."""
     inputs = list(model.inputs)
     for row, (feature, term, _) in enumerate(learned.features):

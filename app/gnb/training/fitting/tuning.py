@@ -36,7 +36,8 @@ COVARIANCE_POOLINGS = (0.0, 0.3, 0.7, 1.0)
 COVARIANCE_SHRINKAGES = (0.01, 0.0, 0.1, 0.5)
 
 # The joint bell must lower the held-out log loss by this share, and its sum by this much.
-MIN_JOINT_GAIN_SHARE, MIN_JOINT_GAIN = 0.01, 1.0
+MIN_JOINT_GAIN_SHARE = 0.01
+MIN_JOINT_GAIN = 1.0
 
 
 class _Candidate(NamedTuple):
@@ -63,6 +64,7 @@ class _Trials:
         self._log_prior = np.log(np.maximum(counts, 1e-9) / rows.size)[:, None]
         splits = [(seen, rows.take(held & scored)) for seen, held in _folds(rows, seed)]
         self._folds = Folds(unfitted, ((rows.take(seen), held) for seen, held in splits))
+        # Learning the weights needs no values, only the labels and the groups or times.
         self._held = Rows.joined([held.with_values(held.values[:0]) for _, held in splits])
         self._weightings: dict[Smoothing, tuple[Weighting, float]] = {}
 
@@ -114,27 +116,44 @@ def why_no_search(unfitted: Model, rows: Rows, seed: int) -> str | None:
 
 def tune(unfitted: Model, rows: Rows, recipe: Recipe) -> Choice:
     unfitted = replace(unfitted, terms=(*unfitted.terms, *missingness_terms(unfitted, rows)))
-    has_bells = any(isinstance(term, Gaussian) for term in unfitted.terms)
-    shapes = [] if recipe.transform == "yeo-johnson" else [unfitted]
-    if not shapes or (has_bells and recipe.transform is None):
-        shapes.append(with_transforms(unfitted, rows, within_classes=True))
-    trials = [_Trials(shape, rows, recipe.seed) for shape in shapes]
-    smoothing = replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
-    best, curve = min(trials, key=lambda each: each.loss(smoothing)), Curve()
-    if has_bells:
-        smoothing, _ = vary(smoothing, "pooled_share", POOLED_SHARES, best.loss)
-        if recipe.var_smoothing is None:
-            smoothing, curve = vary(smoothing, "var_smoothing", VAR_SMOOTHINGS, best.loss)
-    naive = _Candidate(replace(best.unfitted, smoothing=smoothing), best.evidence(smoothing))
+    trials = [_Trials(each, rows, recipe.seed) for each in _variants(unfitted, rows, recipe)]
+    naive, curve = _best_naive(trials, recipe)
     model, losses = naive.weighted(recipe.seed)
+    if recipe.method == "naive":
+        return Choice(model, curve)
     # A transform that suits the single bells may bend a straight relation, so both are tried.
-    tried = (_with_joint(each, smoothing, rows, recipe.seed) for each in trials)
-    if recipe.method == "naive" or not (joints := list(filter(None, tried))):
+    tried = (_with_joint(each, model.smoothing, rows, recipe.seed) for each in trials)
+    joints = [each for each in tried if each is not None]
+    if not joints:
         return Choice(model, curve)
     joint = min(joints, key=lambda each: learn_weights(each.evidence, PENALTIES[0])[1])
     joint_model, joint_losses = joint.weighted(recipe.seed)
     is_better, note = _judged(np.minimum(losses, MAX_JOINT_LOSS), joint_losses)
     return Choice(joint_model if is_better else model, curve, note)
+
+
+def _has_gaussians(model: Model) -> bool:
+    return any(isinstance(term, Gaussian) for term in model.terms)
+
+
+def _variants(unfitted: Model, rows: Rows, recipe: Recipe) -> list[Model]:
+    """Return the model as it is, or with transforms, or both if the recipe leaves that open."""
+    if recipe.transform == "yeo-johnson":
+        return [with_transforms(unfitted, rows, within_classes=True)]
+    if recipe.transform is None and _has_gaussians(unfitted):
+        return [unfitted, with_transforms(unfitted, rows, within_classes=True)]
+    return [unfitted]
+
+
+def _best_naive(trials: list[_Trials], recipe: Recipe) -> tuple[_Candidate, Curve]:
+    """Choose the variant, and then its smoothing, one setting at a time."""
+    smoothing = replace(simple_smoothing(recipe), pooled_share=POOLED_SHARES[0])
+    best, curve = min(trials, key=lambda each: each.loss(smoothing)), Curve()
+    if _has_gaussians(best.unfitted):
+        smoothing, _ = vary(smoothing, "pooled_share", POOLED_SHARES, best.loss)
+        if recipe.var_smoothing is None:
+            smoothing, curve = vary(smoothing, "var_smoothing", VAR_SMOOTHINGS, best.loss)
+    return _Candidate(replace(best.unfitted, smoothing=smoothing), best.evidence(smoothing)), curve
 
 
 def _with_joint(trials: _Trials, smoothing: Smoothing, rows: Rows, seed: int) -> _Candidate | None:

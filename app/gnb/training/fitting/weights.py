@@ -62,7 +62,8 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
     from scipy.optimize import minimize  # slow to load, and only the search needs it
 
     count, classes, rows = evidence.terms.shape
-    flat, pulled = evidence.terms.reshape(count, -1), slice(count - evidence.has_joint)
+    flat = evidence.terms.reshape(count, -1)
+    pulled = slice(0, count - 1 if evidence.has_joint else count)
     # In these units each parameter moves the loss about equally, which the optimiser needs.
     spread = np.minimum(np.abs(flat), 10).mean(axis=1)
     units = np.hstack(
@@ -85,7 +86,8 @@ def learn_weights(evidence: Evidence, penalty: float) -> tuple[Weighting, float]
     bounds = [(0, MAX_WEIGHT / unit) for unit in units[:count]] + [(None, None)] * classes
     options = {"maxiter": 100, "ftol": 1e-5}
     found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return Weighting(*np.split(found.x * units, [count])), float(found.fun)
+    best = found.x * units
+    return Weighting(best[:count], best[count:]), float(found.fun)
 
 
 def best_weights(evidence: Evidence, seed: int) -> tuple[Weighting, Floats]:

@@ -34,15 +34,15 @@ def _with_transform(feature: Input, values: Floats, groups: Integers) -> Input:
     standard = (values - center) / scale
     spaced = np.argsort(standard)[:: 1 + len(standard) // FITTED_ROWS]
     power = _likeliest_power(standard[spaced], groups[spaced])
-    bent = yeo_johnson(standard, power)
+    transformed = yeo_johnson(standard, power)
     # Rounded up to a power of two, the reach does not give the most extreme value away.
     reach = 2 ** np.ceil(np.log2(max(8, 2 * np.abs(standard).max())))
     transform = Transform(
         center=center,
         scale=scale,
         power=power,
-        post_center=float(bent.mean()),
-        post_scale=float(bent.std()),
+        post_center=float(transformed.mean()),
+        post_scale=float(transformed.std()),
         reach=float(reach),
     )
     return replace(feature, transform=transform)
@@ -50,13 +50,15 @@ def _with_transform(feature: Input, values: Floats, groups: Integers) -> Input:
 
 def _likeliest_power(standard: Floats, groups: Integers) -> float:
     """Maximise the normal likelihood about each group's mean, on ever finer grids."""
-    stretch = np.copysign(np.log1p(np.abs(standard)), standard).mean()
+    log_slope = np.copysign(np.log1p(np.abs(standard)), standard).mean()
     members = (groups[:, None] == np.unique(groups)).astype(float)
     best = 1.0
     for span in MAX_POWER / 3.0 ** np.arange(REFINEMENTS):
         powers = np.clip(best + np.linspace(-span, span, 7), 1 - MAX_POWER, 1 + MAX_POWER)
-        bent = yeo_johnson(np.tile(standard, (len(powers), 1)), powers[:, None])
-        bent -= (bent @ members / members.sum(axis=0)) @ members.T
-        likelihood = (powers - 1) * stretch - np.log(np.maximum(bent.var(axis=1), 1e-20)) / 2
+        transformed = yeo_johnson(np.tile(standard, (len(powers), 1)), powers[:, None])
+        transformed -= (transformed @ members / members.sum(axis=0)) @ members.T
+        likelihood = (powers - 1) * log_slope - np.log(
+            np.maximum(transformed.var(axis=1), 1e-20)
+        ) / 2
         best = float(powers[likelihood.argmax()])
     return round(best, 4)
