@@ -14,8 +14,6 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from gnb.errors import UserError as UserError
-    from gnb.sdk.applying import predict as predict
-    from gnb.sdk.applying import report as report
     from gnb.sdk.classifier import Classifier as Classifier
     from gnb.sdk.deciding import decide as decide
     from gnb.sdk.evaluating import evaluate as evaluate
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
     from gnb.sdk.learning import train as train
     from gnb.sdk.learning import update as update
     from gnb.sdk.model import Model as Model
+    from gnb.sdk.predicting import predict as predict
+    from gnb.sdk.reporting import report as report
     from gnb.sdk.versions import delete as delete
     from gnb.sdk.versions import history as history
     from gnb.sdk.versions import list as list
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 else:
     _NAMES = {
         "errors": ["UserError"],
-        "sdk.applying": ["predict", "report"],
+        "sdk.predicting": ["predict"],
+        "sdk.reporting": ["report"],
         "sdk.classifier": ["Classifier"],
         "sdk.evaluating": ["evaluate"],
         "sdk.learning": ["examples", "import_model", "train", "update"],

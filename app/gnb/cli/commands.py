@@ -97,7 +97,7 @@ def decide(**flags: Any) -> None:
 
 def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> None:
     from gnb.cli.display import say_published, say_thresholds
-    from gnb.sdk.model import NotPromoted
+    from gnb.sdk.publishing import NotPromoted
 
     try:
         model = make(**flags)

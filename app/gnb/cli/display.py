@@ -10,7 +10,7 @@ from gnb.cli.output import say, say_json, say_table
 from gnb.errors import listing
 from gnb.registry import lineage
 from gnb.registry.findings import missed_classes, scored_as, thresholds
-from gnb.sdk.model import Published
+from gnb.sdk.publishing import Published
 
 Scores = Mapping[str, Any]
 

@@ -49,7 +49,7 @@ class Terminal:
         self._notes: list[str] = []
         self._last_progress: float | None = None
 
-    def worded(self, message: str) -> str:
+    def translate(self, message: str) -> str:
         return message
 
     def note(self, message: str) -> None:

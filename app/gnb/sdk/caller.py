@@ -15,7 +15,7 @@ log = logging.getLogger("gnb.sdk")
 
 
 class Caller(Protocol):
-    def worded(self, message: str) -> str:
+    def translate(self, message: str) -> str:
         """Return a message, which names flags and commands, as this caller should read it."""
 
     def note(self, message: str) -> None: ...
@@ -24,13 +24,13 @@ class Caller(Protocol):
 
 
 class _Program:
-    def worded(self, message: str) -> str:
+    def translate(self, message: str) -> str:
         from gnb.sdk.wording import in_python  # which `gnb --help` has no time for
 
         return in_python(message)
 
     def note(self, message: str) -> None:
-        log.warning("%s", self.worded(message))
+        log.warning("%s", self.translate(message))
 
     def progress(self, message: str) -> None:
         log.info("%s", message)
@@ -40,8 +40,8 @@ _PROGRAM = _Program()
 current: ContextVar[Caller] = ContextVar("caller", default=_PROGRAM)
 
 
-def worded(message: str) -> str:
-    return current.get().worded(message)
+def translate(message: str) -> str:
+    return current.get().translate(message)
 
 
 def note(*messages: str) -> None:
@@ -53,13 +53,13 @@ def progress(message: str) -> None:
     current.get().progress(message)
 
 
-def wording_errors(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def translating_errors(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         try:
             return function(*arguments, **keywords)
         except UserError as mistake:
-            mistake.args = (worded(str(mistake)),)
+            mistake.args = (translate(str(mistake)),)
             raise
 
     return call

@@ -10,8 +10,8 @@ from gnb.registry.store import Version
 from gnb.sdk import sources
 from gnb.sdk.caller import note
 from gnb.sdk.evaluating import on_same_rows
-from gnb.sdk.learning import origin_of
 from gnb.tables.options import ReadOptions
+from gnb.training.artifact import Origin
 from gnb.training.assessment.regressions import regressions
 from gnb.training.update import has_learned
 
@@ -23,10 +23,11 @@ def check_promotion(
     try:
         old = store.open_version(root, replaced)
     except (NotFound, Damaged):
-        return note(f"{replaced} names no usable version, so there was none to check against.")
+        note(f"{replaced} names no usable version, so there was none to check against.")
+        return
     if old.number == new.number:
-        return None
-    both, origin = on_same_rows(new, old, source, target, reading), origin_of(source)
+        return
+    both, origin = on_same_rows(new, old, source, target, reading), Origin.of(source)
     for each in (new, old):
         if has_learned(each, origin):
             rows = "some or all of these rows" if origin.parts else "these rows"
@@ -36,4 +37,4 @@ def check_promotion(
         raise UserError(
             f"{new} is clearly worse {where}: {'; '.join(found)}. To go ahead, add --force."
         )
-    return note(f"{new} is not clearly worse {where}.")
+    note(f"{new} is not clearly worse {where}.")

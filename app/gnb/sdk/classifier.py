@@ -25,7 +25,7 @@ from gnb.bayes.scoring import Scorer
 from gnb.bayes.words import match_key, spelling
 from gnb.errors import UserError
 from gnb.sdk import keywords, scoring
-from gnb.sdk.caller import progress, worded
+from gnb.sdk.caller import progress, translate
 from gnb.tables.frames import Frame, is_gap
 from gnb.tables.reading import open_table
 from gnb.training.data.loading import for_training
@@ -36,6 +36,7 @@ Columns = str | int | Sequence[str | int] | None
 
 _COLUMN_OPTIONS = ("features", "ignore", "categorical", "numeric", "counts", "zero_is_missing")
 _TARGET = "<y>"
+# The parts of a message about a table that do not apply to X.
 _NOT_FOR_X = re.compile(
     rf", {_TARGET}|; a position from 1 to \d+, or `last`|, or check `separator`"
 )
@@ -155,7 +156,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _named(self, asked: Any) -> list[Any]:
         """Return columns with their positions as names."""
-        given = [] if asked is None else [asked] if np.isscalar(asked) else list(asked)
+        if asked is None:
+            return []
+        given = [asked] if np.isscalar(asked) else list(asked)
         names = self._columns
         for each in given:
             if isinstance(each, Integral) and not -len(names) <= int(each) < len(names):
@@ -204,6 +207,6 @@ def _as_value_errors() -> Iterator[None]:
     try:
         yield
     except UserError as cause:
-        message = worded(str(cause)).replace("`transform`", "`transformation`")
+        message = translate(str(cause)).replace("`transform`", "`transformation`")
         message = _NOT_FOR_X.sub("", message.replace(Frame.name, "X"))
         raise InvalidInput(message) from None

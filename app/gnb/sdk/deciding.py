@@ -13,7 +13,7 @@ from gnb.registry.records import now
 from gnb.registry.store import Version
 from gnb.sdk import keywords
 from gnb.sdk.keywords import PathLike, Reason, public
-from gnb.sdk.learning import publish
+from gnb.sdk.publishing import publish
 from gnb.sdk.versions import Named, opened, to_change
 from gnb.training import rules
 
@@ -44,8 +44,12 @@ def decide(
     root, text = to_change(reference, registry)
     version = store.open_version(root, text)
     artifact = version.artifact
-    made = replace(artifact.provenance, created=now(), decided_from=version.number)
-    made = replace(made, lineage=lineage.steps(version))
+    made = replace(
+        artifact.provenance,
+        created=now(),
+        decided_from=version.number,
+        lineage=lineage.steps(version),
+    )
     draft = draft_of(version, replace(artifact, provenance=made, notes=[]))
     rule = rules.combined(asked, artifact.model.rule if keep else None)
     draft = rules.with_rule(draft, rule)

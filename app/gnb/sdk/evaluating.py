@@ -35,7 +35,7 @@ class RequirementsNotMet(UserError):
     result: dict[str, Any]
 
 
-class Measured(NamedTuple):
+class _Evaluation(NamedTuple):
     result: dict[str, Any]
     scores: Scores | None = None  # None where there are no labels
 
@@ -86,7 +86,7 @@ def evaluate(
             result, scores = _comparison(version, other, rows, target, bool(target or required))
     if isinstance(rows, Matched):
         result["labels"] = rows.counts()
-    return _judged(result, scores, required) if scores and required else result
+    return _with_requirements(result, scores, required) if scores and required else result
 
 
 def _outcomes(
@@ -100,18 +100,19 @@ def _outcomes(
     return outcomes
 
 
-def _alone(version: Version, table: Table, target: str | None) -> Measured:
+def _alone(version: Version, table: Table, target: str | None) -> _Evaluation:
     with for_model(table, version.artifact.model, _target(version, target), progress) as data:
         scores = new_rows.evaluate(version, data)
     note(*data.notes, *new_rows.unknown_class_notes(version, data.unfitted.classes, scores))
-    return Measured(_result(version, data.unfitted.classes, scores), scores)
+    return _Evaluation(_result(version, data.unfitted.classes, scores), scores)
 
 
 def _comparison(
     version: Version, other: Version, table: Table, target: str | None, needs_labels: bool
-) -> Measured:
+) -> _Evaluation:
     changes = paired.Changes(table, version.scorer, other.scorer, progress)
-    usual, both = version.artifact.target, None
+    both = None
+    usual = version.artifact.target
     if needs_labels or (usual and table.position(usual) is not None):
         try:
             both = _paired(version, other, table, target, changes.add_rows)
@@ -126,15 +127,15 @@ def _comparison(
             *table.notes, "There are no labels, so there are no metrics. Give --target or --labels."
         )
         moved = changes.result()
-        facts = {"rows": moved["rows"], "against": _named(other), "changes": moved}
-        return Measured(_named(version) | facts)
+        details = {"rows": moved["rows"], "against": _named(other), "changes": moved}
+        return _Evaluation(_named(version) | details)
     changes.add_scored(both)
-    facts = {
+    details = {
         "against": _result(other, both.classes, both.theirs),
         "differences": both.differences(),
         "changes": changes.result(),
     }
-    return Measured(_result(version, both.classes, both.ours) | facts, both.ours)
+    return _Evaluation(_result(version, both.classes, both.ours) | details, both.ours)
 
 
 def on_same_rows(
@@ -160,11 +161,15 @@ def _paired(
     return both
 
 
-def _judged(result: dict[str, Any], scores: Scores, required: list[Requirement]) -> dict[str, Any]:
+def _with_requirements(
+    result: dict[str, Any], scores: Scores, required: list[Requirement]
+) -> dict[str, Any]:
     figures = by_name(scores, result["classes"])
-    result["requirements"], failures = [], []
+    result["requirements"] = []
+    failures = []
     for each in required:
-        is_met = each.is_met(value := figures[each.metric])
+        value = figures[each.metric]
+        is_met = each.is_met(value)
         result["requirements"].append({"requirement": each.text, "value": value, "met": is_met})
         if not is_met:
             found = "these rows do not define it" if value is None else f"it is {value:.6g}"
@@ -212,8 +217,8 @@ def evaluation(version: Version, data: Dataset) -> dict[str, Any]:
 
 
 def _result(version: Version, classes: Sequence[Label], scores: Scores) -> dict[str, Any]:
-    facts = {"rows": sum(map(sum, scores.confusion)), "classes": list(classes)}
-    return {**_named(version), **facts, **msgspec.to_builtins(scores)}
+    details = {"rows": sum(map(sum, scores.confusion)), "classes": list(classes)}
+    return {**_named(version), **details, **msgspec.to_builtins(scores)}
 
 
 def _named(version: Version) -> dict[str, Any]:

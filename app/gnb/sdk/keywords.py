@@ -16,7 +16,7 @@ from msgspec import inspect as types
 from gnb.bayes.decision import Rule
 from gnb.bayes.words import spelling
 from gnb.errors import UserError, listing, suggestion
-from gnb.sdk.caller import Arguments, Result, wording_errors
+from gnb.sdk.caller import Arguments, Result, translating_errors
 from gnb.tables.options import ReadOptions
 from gnb.training.recipe import Recipe
 
@@ -28,7 +28,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Check a function's arguments of plain types, and word its errors for its caller."""
+    """Check a function's arguments of plain types, and translate its errors for its caller."""
     signature = inspect.signature(function)
 
     @wraps(function)
@@ -39,11 +39,12 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             known = listing(name for name in signature.parameters if name != "options")
             raise UserError(f"gnb.{function.__name__}(): {cause}. It takes {known}.") from None
         for name, value in given.arguments.items():
-            if (kind := signature.parameters[name].annotation) in (bool, str, str | None, Reason):
+            kind = signature.parameters[name].annotation
+            if kind in (bool, str, str | None, Reason):
                 given.arguments[name] = checked(name, value, kind)
         return function(*given.args, **given.kwargs)
 
-    return wording_errors(call)
+    return translating_errors(call)
 
 
 def rule(options: Mapping[str, Any]) -> tuple[Rule, bool, dict[str, Any]]:
@@ -121,7 +122,9 @@ def _plain(value: Any, kind: Any) -> Any:
     if get_origin(kind) is tuple:
         many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
         return [_plain(each, str) for each in (value if many else [value])]
-    return spelling(value) if kind in (str, str | None) and type(value) in (int, float) else value
+    if kind in (str, str | None) and type(value) in (int, float):
+        return spelling(value)
+    return value
 
 
 def _expected(kind: types.Type) -> str:

@@ -1,24 +1,21 @@
 """Making versions."""
 
-import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from gnb.errors import UserError
-from gnb.registry import location, publishing, store
-from gnb.registry.publishing import Draft
+from gnb.registry import location, store
 from gnb.registry.reference import check_name, name_from
 from gnb.registry.store import Version
 from gnb.sdk import keywords, retraining, sources
 from gnb.sdk.caller import note, progress
 from gnb.sdk.evaluating import evaluation, labelled_rows
 from gnb.sdk.keywords import PathLike, Reason, public
-from gnb.sdk.model import Model, NotPromoted, Published
+from gnb.sdk.model import Model
+from gnb.sdk.publishing import Published, publish
 from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, named_registry, opened, own_registry, to_change
-from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped, stem
 from gnb.tables.reading import open_table
@@ -56,7 +53,9 @@ def train(
     options, description and rule hold wherever none is given now.
     """
     asked, keep, options = keywords.rule(options)
-    source, options, template = sources.labelled(table), options | {"target": target}, None
+    source = sources.labelled(table)
+    options["target"] = target
+    template = None
     if like is not None:
         template, registry = opened(like, registry), own_registry(like, registry)
         options = retraining.options_like(template, options, source)
@@ -75,12 +74,12 @@ def train(
     earlier = current or template
     class_order = earlier.artifact.model.classes if earlier else ()
     wanted = [] if is_position(recipe.target) else [recipe.target]
-    with ThreadPoolExecutor(1) as aside, open_table(source, wanted, reading) as read:
-        origin = aside.submit(origin_of, source)  # hashing a large file takes seconds
+    with ThreadPoolExecutor(1) as pool, open_table(source, wanted, reading) as read:
+        origin = pool.submit(Origin.of, source)  # hashing a large file takes seconds
         with for_training(read, recipe, progress, class_order) as data:
             if name is None and current:
-                _check_namesake(current, data)
-            rules.for_classes(rule, data.unfitted.classes)  # to name a slip before the work
+                _check_same_features(current, data)
+            rules.for_classes(rule, data.unfitted.classes)  # to refuse a mistake before the work
             draft = training.train(data, recipe, origin.result(), description or "", progress)
     draft = rules.with_rule(retraining.with_reading(draft, reading), rule)
     return publish(root, chosen, draft, reason, current, promote=promote, force=force)
@@ -108,7 +107,7 @@ def update(
     version, reading = store.open_version(root, text), keywords.reading(options)
     source = sources.labelled(table)
     rule = rules.combined(asked, version.artifact.model.rule if keep else None)
-    origin = origin_of(source)
+    origin = Origin.of(source)
     if updating.has_learned(version, origin) and not force:
         rows = "some or all of the rows" if origin.parts else "the rows"
         raise UserError(
@@ -155,8 +154,9 @@ def import_model(
         features = [each.strip() for each in features.split(",")] if features else []
     check_name(name)
     draft = import_file(path, keywords.checked("features", features, tuple[str, ...]), description)
-    if (current := store.production(root, name)) and (kept := current.artifact.model.rule):
-        draft = rules.with_rule(draft, kept) if rule else draft
+    current = store.production(root, name)
+    if rule and current and current.artifact.model.rule:
+        draft = rules.with_rule(draft, current.artifact.model.rule)
     return publish(root, name, draft, reason, current, promote=promote, force=force)
 
 
@@ -165,7 +165,8 @@ def examples(*, reason: Reason = None, registry: PathLike | None = None) -> list
     """Train and publish the example models that the registry lacks, and return their versions."""
     from gnb.training.examples import recipes  # which loads scikit-learn
 
-    root, made = location.for_publishing(named_registry(registry)), list[Model]()
+    root = location.for_publishing(named_registry(registry))
+    made: list[Model] = []
     for name, drafts in recipes.examples():
         if store.list_model(root, name).versions:
             note(f"{root} already has a model named {name}, which stays as it is.")
@@ -182,50 +183,10 @@ def _default_name(source: Source) -> str:
     return name_from(stem(source.name))
 
 
-def _check_namesake(current: Version, data: Dataset) -> None:
+def _check_same_features(current: Version, data: Dataset) -> None:
     """A file's name may be an existing model's by chance."""
     if set(current.artifact.model.names) != set(data.unfitted.names):
         raise UserError(
             f"There is already a model named {current.name}, with other features. Give this one "
             f"another --name, or pass --name {current.name!r} to add a version to it."
         )
-
-
-def origin_of(source: Source) -> Origin:
-    if isinstance(source, Frame):
-        return Origin("a table in memory", source.checksum())
-    if isinstance(source, Piped):
-        return Origin("standard input", f"sha256:{hashlib.sha256(source.content).hexdigest()}")
-    return Origin.of_folder(source) if isinstance(source, Folder) else Origin.of(source)
-
-
-def publish(
-    root: Path,
-    name: str,
-    draft: Draft,
-    reason: str | None,
-    known: Version | None = None,
-    *,
-    promote: bool = False,
-    force: bool = False,
-    before: dict[str, Any] | None = None,
-) -> Published:
-    """`known` is a version of the model that is in memory, and may well be production."""
-    current = store.production(root, name, known)
-    number = publishing.publish(root, name, draft, reason, current)
-    model = Published(store.load(root, name, number, draft.summary))
-    if production := store.production(root, name, current, model.stored):
-        model.is_production = production.number == model.version
-        model.production = None if model.is_production else Model(production)
-    note(*model.stored.artifact.notes)
-    model.before = before
-    if not promote:
-        return model
-    try:
-        publishing.promote(model.registry, str(model), force=force, reason=reason)
-    except UserError as cause:
-        refusal = NotPromoted(f"{model} was published, but not promoted. {cause}")
-        refusal.model = model
-        raise refusal from None
-    model.is_production = True
-    return model

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from gnb.bayes.arrays import Floats, Label
 from gnb.bayes.explanation import explain
 from gnb.bayes.scoring import Scorer
-from gnb.errors import BadTable, UserError, listing
+from gnb.errors import BadTable, listing
 from gnb.registry.descriptions import one_answer
 from gnb.registry.findings import findings
 from gnb.registry.records import Artifact
 from gnb.registry.store import Version
 from gnb.sdk import keywords, scoring, sources
-from gnb.sdk.caller import note, worded, wording_errors
+from gnb.sdk.caller import note, translate, translating_errors
 from gnb.tables.frames import Frame, is_gap
 from gnb.tables.observations import open_for_model
 from gnb.tables.predictions import as_arrow, with_answers
@@ -71,7 +71,7 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What training noticed about the table."""
-        return list(map(worded, self.stored.artifact.notes))
+        return list(map(translate, self.stored.artifact.notes))
 
     @property
     def decision(self) -> dict[str, Any] | None:
@@ -82,19 +82,19 @@ class Model:
     @property
     def findings(self) -> list[dict[str, Any]]:
         """What its figures say: each has a `heading`, a `text`, and whether it is a `warning`."""
-        return [each._asdict() | {"text": worded(each.text)} for each in findings(self.stored)]
+        return [each._asdict() | {"text": translate(each.text)} for each in findings(self.stored)]
 
-    @wording_errors
+    @translating_errors
     def predict(self, table: Any, **options: Any) -> NDArray[Any]:
         """Return each row's label."""
         return self._labels.take(scoring.best(self.stored.scorer, self._read(table, options)))
 
-    @wording_errors
+    @translating_errors
     def predict_proba(self, table: Any, **options: Any) -> Floats:
         """Return (rows, classes) probabilities, with the columns ordered as `classes`."""
         return scoring.probabilities(self.stored.scorer, self._read(table, options))
 
-    @wording_errors
+    @translating_errors
     def with_predictions(self, table: Any, *, reasons: int = 0, **options: Any) -> "pa.Table":
         """Return an Arrow table of the input's columns and those that `gnb predict` adds.
 
@@ -110,7 +110,7 @@ class Model:
         note(*opened.notes)
         return whole
 
-    @wording_errors
+    @translating_errors
     def explain(self, observation: Any) -> dict[str, Any]:
         """Return what `/explain` does for one row: a dictionary, a list, or a row of a table."""
         row = self._one_row(observation)
@@ -125,11 +125,11 @@ class Model:
         return str(self.stored)
 
     def __repr__(self) -> str:
-        facts = [f"classes {listing(self.classes, 5)}", f"features {listing(self.features, 8)}"]
+        parts = [f"classes {listing(self.classes, 5)}", f"features {listing(self.features, 8)}"]
         if metrics := self.stored.artifact.metrics:
             whose = f" as version {metrics.inherited_from}" if metrics.inherited_from else ""
-            facts.append(f"held-out accuracy {metrics.held_out.accuracy:.3f}{whose}")
-        return f"<gnb.Model {self.stored}: {'; '.join(facts)}>"
+            parts.append(f"held-out accuracy {metrics.held_out.accuracy:.3f}{whose}")
+        return f"<gnb.Model {self.stored}: {'; '.join(parts)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.name, self.version, self.registry, self.stored.artifact)
@@ -158,20 +158,6 @@ class Model:
         if row.rows != 1:
             raise BadTable(f"An explanation is of one row, and this table has {row.rows:,}.")
         return row.only(self.features)
-
-
-class Published(Model):
-    """A version that has just been made, and what its registry looked like."""
-
-    production: Model | None = None  # the one that clients were using, if there was one
-    is_production: bool = False
-    before: dict[str, Any] | None = None  # how the version that was updated did on the new rows
-
-
-class NotPromoted(UserError):
-    """A version was published, and then its promotion was refused."""
-
-    model: Published
 
 
 def _restored(name: str, number: int, registry: Path, artifact: Artifact) -> Model:

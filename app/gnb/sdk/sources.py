@@ -26,7 +26,8 @@ def source(table: Any) -> Source:
         return table if isinstance(table, Frame) else Frame.of(table)
     if table == "-":
         return Piped("Standard input", sys.stdin.buffer.read())
-    return Folder.of(path) if (path := existing(table)).is_dir() else path
+    path = existing(table)
+    return Folder.of(path) if path.is_dir() else path
 
 
 def labelled(table: Any) -> Source:

@@ -18,7 +18,7 @@ from gnb.registry.descriptions import describe
 from gnb.registry.history import HISTORY, read_history
 from gnb.registry.reference import NAME, PRODUCTION, Reference
 from gnb.sdk import keywords
-from gnb.sdk.caller import note, worded
+from gnb.sdk.caller import note, translate
 from gnb.sdk.keywords import PathLike, Reason, path, public
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def load(reference: Named, *, registry: PathLike | None = None) -> "Model":
 def show(reference: Named, *, registry: PathLike | None = None) -> dict[str, Any]:
     """Return a version's features, classes, metrics and origin, as `gnb show --json` does."""
     model = load(reference, registry=registry)
-    facts: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(describe(model.stored)))
-    return facts | {"notes": model.notes, "findings": model.findings}
+    described: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(describe(model.stored)))
+    return described | {"notes": model.notes, "findings": model.findings}
 
 
 @public
@@ -60,7 +60,7 @@ def list(*, registry: PathLike | None = None) -> builtins.list[dict[str, Any]]:
     finally:
         logging.getLogger("gnb").removeFilter(silence)
     for model in models:
-        model["problems"] = {part: worded(why) for part, why in model["problems"].items()}
+        model["problems"] = {part: translate(why) for part, why in model["problems"].items()}
     return models
 
 

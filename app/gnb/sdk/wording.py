@@ -55,16 +55,18 @@ _PART = re.compile(f"{_QUOTED}|{_COMMAND}|{_FLAG}")
 
 def in_python(message: str) -> str:
     """Quoted text is the user's own, and stays as it is, as do flags that are not ours."""
-    return _PART.sub(_translated, message)
+    return _PART.sub(_replacement, message)
 
 
-def _translated(found: re.Match[str]) -> str:
+def _replacement(found: re.Match[str]) -> str:
     if found["command"]:
         return _call(found["command"], found["argument"], found["flags"])
-    keyword = found["flag"] and _keyword(found["flag"], found["value"])
-    if keyword and found.string.startswith(" is ", found.end()):  # the keyword, whatever its value
+    keyword = _keyword(found["flag"], found["value"]) if found["flag"] else None
+    if keyword is None:
+        return found[0]
+    if found.string.startswith(" is ", found.end()):  # the keyword, whatever its value
         keyword = keyword.partition("=")[0]
-    return f"`{keyword}`" if keyword else found[0]
+    return f"`{keyword}`"
 
 
 def _call(command: str, argument: str | None, flags: str) -> str:

@@ -20,10 +20,12 @@ from gnb.registry import files
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Artifact, Provenance, Summary, now
 from gnb.tables.folders import Folder
+from gnb.tables.frames import Frame
+from gnb.tables.packing import Piped
 
 TINY_CLASS_ROWS = 5
 MAX_REMEMBERED_PARTS = 100
-PROVEN_CELLS = 2_000_000  # features * classes * rows
+CHECKED_CELLS = 2_000_000  # features * classes * rows
 
 
 class Origin(NamedTuple):
@@ -32,11 +34,17 @@ class Origin(NamedTuple):
     parts: Sequence[str] = ()  # the checksums of a folder's files
 
     @classmethod
-    def of(cls, path: Path) -> "Origin":
-        return cls(path.name, files.file_checksum(path) if path.is_file() else "")
+    def of(cls, source: Path | Piped | Frame | Folder) -> "Origin":
+        if isinstance(source, Frame):
+            return cls("a table in memory", source.checksum())
+        if isinstance(source, Piped):
+            return cls("standard input", f"sha256:{hashlib.sha256(source.content).hexdigest()}")
+        if isinstance(source, Folder):
+            return cls._of_folder(source)
+        return cls(source.name, files.file_checksum(source) if source.is_file() else "")
 
     @classmethod
-    def of_folder(cls, folder: Folder) -> "Origin":
+    def _of_folder(cls, folder: Folder) -> "Origin":
         digest, parts = hashlib.sha256(), []
         for part in folder.parts:
             if part.rows:  # the empty parts of two tables are alike
@@ -70,9 +78,9 @@ def provenance(origin: Origin, rows: int, options: dict[str, Any]) -> Provenance
 
 
 def draft(artifact: Artifact, summary: Summary | None, values: Floats) -> Draft:
-    """`values` are rows on which to prove model.joblib."""
+    """`values` are rows on which to check model.joblib."""
     model = artifact.model
-    most = max(100, PROVEN_CELLS // (len(model.inputs) * len(model.classes)))
+    most = max(100, CHECKED_CELLS // (len(model.inputs) * len(model.classes)))
     joblib, why_not = export(model, values[:, :: 1 + values.shape[1] // min(most, 5_000)])
     notes = [*artifact.notes, *_tiny_classes(model)]
     return Draft(replace(artifact, no_joblib=why_not, notes=notes), summary, joblib)

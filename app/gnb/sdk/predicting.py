@@ -1,7 +1,6 @@
-"""What a version writes: a table's predictions, and its report."""
+"""A table with its predictions, returned or written."""
 
 import io
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from gnb.bayes.arrays import Floats
@@ -43,10 +42,8 @@ def predict(
     version, reasons = opened(reference, registry), keywords.reasons(reasons)
     if output is None:
         return Model(version).with_predictions(table, reasons=reasons, **options)
-    source, reading = (
-        sources.observed(table, version.artifact.model.names),
-        keywords.reading(options),
-    )
+    source = sources.observed(table, version.artifact.model.names)
+    reading = keywords.reading(options)
     if isinstance(output, io.BufferedIOBase | io.RawIOBase):
         return _write(version, source, reading, cast(BinaryIO, output), "csv", raw, reasons)
     path = keywords.path("output", output)
@@ -69,7 +66,8 @@ def _write(
     raw: bool,
     reasons: int,
 ) -> dict[str, Any]:
-    model, progress = version.artifact.model, caller.current.get().progress
+    model = version.artifact.model
+    progress = caller.current.get().progress  # other threads do not see this one's caller
     rows: list[int] = []  # lists, since several threads count
     outliers: list[int] = []
 
@@ -89,17 +87,3 @@ def _write(
     caller.note(*table.notes)
     counts = {"rows": sum(rows), "outliers": sum(outliers)}
     return {"model": version.name, "version": version.number} | counts
-
-
-@public
-def report(
-    reference: Named, *, output: PathLike | None = None, registry: PathLike | None = None
-) -> Path:
-    """Write the training report as one HTML file, by default NAME-VERSION.html. Return its path."""
-    from gnb.web.report.page import render  # Plotly is slow to load
-
-    version = opened(reference, registry)
-    path = keywords.path("output", output or f"{version.name}-{version.number}.html")
-    with writing.whole_file(path) as file:
-        file.write(render(version))
-    return path
