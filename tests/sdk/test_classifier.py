@@ -116,7 +116,6 @@ def test_one_with_a_joint_bell_survives_pickling():
 
     again = pickle.loads(pickle.dumps(fitted))
 
-    assert fitted.score(values, labels) > gnb.Classifier(method="naive").fit(values, labels).score(
-        values, labels
-    )
+    naive = gnb.Classifier(method="naive").fit(values, labels)
+    assert fitted.score(values, labels) > naive.score(values, labels)
     assert np.array_equal(again.predict_proba(values), fitted.predict_proba(values))

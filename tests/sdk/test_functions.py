@@ -43,9 +43,8 @@ def test_every_command_is_a_function_and_every_flag_a_keyword():
     for name in main.commands.keys() - {"serve"}:
         function = getattr(gnb, "import_model" if name == "import" else name)
         flags = {each.name for each in main.commands[name].params} - {"as_json"}
-        assert flags - options == set(inspect.signature(function).parameters) - options - {
-            "options"
-        }
+        keywords = set(inspect.signature(function).parameters) - {"options"}
+        assert flags - options == keywords - options
     assert options <= {each.name for each in main.commands["train"].params}
 
 

@@ -43,11 +43,8 @@ def test_an_update_keeps_its_bins_and_inherits_its_metrics(registry, tmp_path):
     result = registry.run("update", "m", file)
 
     old, new = registry.version("m"), registry.version("m@2")
-    assert (old.number, new.artifact.metrics.inherited_from, new.artifact.provenance.rows) == (
-        1,
-        1,
-        216,
-    )
+    assert old.number == new.artifact.metrics.inherited_from == 1
+    assert new.artifact.provenance.rows == 216
     for before, after in zip(old.summary.features, new.summary.features, strict=True):
         assert after.edges == before.edges
         assert np.sum(after.counts, axis=1).tolist() == list(new.artifact.model.class_count)
@@ -76,15 +73,9 @@ def test_one_new_row_can_be_learned(examples, tmp_path):
         "update", "iris", write_csv(tmp_path / "one.csv", names, [[5, 3, 1.4, "", "Setosa"]])
     )
 
-    assert dict(
-        zip(
-            *[
-                getattr(examples.version("iris@2").artifact.model, each)
-                for each in ("classes", "class_count")
-            ],
-            strict=True,
-        )
-    ) == {"setosa": 32, "versicolor": 37, "virginica": 37}
+    model = examples.version("iris@2").artifact.model
+    counts = dict(zip(model.classes, model.class_count, strict=True))
+    assert counts == {"setosa": 32, "versicolor": 37, "virginica": 37}
 
 
 def test_a_target_that_holds_no_labels_is_refused(registry, tmp_path):
@@ -108,10 +99,8 @@ def test_labels_of_another_type_are_refused(registry, tmp_path):
 
 
 def test_an_update_keeps_probabilities_in_their_places(examples, tmp_path):
-    healthy, names = (
-        [1, 85, 66, 29, 0, 26.6, 0.35, 31],
-        examples.version("diabetes").artifact.columns,
-    )
+    healthy = [1, 85, 66, 29, 0, 26.6, 0.35, 31]
+    names = examples.version("diabetes").artifact.columns
     rows = [[*healthy, "no_diabetes"], [6, 148, 72, 35, 0, 33.6, 0.6, 50, "diabetes"]]
 
     examples.run("update", "diabetes", write_csv(tmp_path / "two.csv", names, rows), "--promote")

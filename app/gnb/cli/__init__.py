@@ -35,7 +35,8 @@ class _Commands(click.Group):
         return super().__call__(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
-        before = caller.current.set(terminal := Terminal())
+        terminal = Terminal()
+        token = caller.current.set(terminal)
         try:
             with closing(terminal):
                 return super().invoke(ctx)
@@ -47,7 +48,7 @@ class _Commands(click.Group):
             where = f"{failure.filename}: " if failure.filename else ""
             raise click.ClickException(f"{where}{failure.strerror or failure}.") from failure
         finally:
-            caller.current.reset(before)
+            caller.current.reset(token)
 
 
 @click.group(

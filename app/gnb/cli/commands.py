@@ -25,7 +25,7 @@ from gnb.cli.options import (
     TARGET,
     option,
 )
-from gnb.cli.output import one_line, say, say_json, say_table
+from gnb.cli.output import echo, echo_json, echo_table, one_line
 from gnb.sdk.caller import note
 
 COMMANDS: list[Command] = []
@@ -96,21 +96,26 @@ def decide(**flags: Any) -> None:
 
 
 def _publish(make: Callable[..., Any], as_json: bool = False, **flags: Any) -> None:
-    from gnb.cli.display import say_published, say_thresholds
+    from gnb.cli.display import echo_published, echo_thresholds
     from gnb.sdk.publishing import NotPromoted
 
     try:
         model = make(**flags)
     except NotPromoted as refusal:
-        say_published(refusal.model, as_json=as_json)
+        echo_published(refusal.model, as_json=as_json)
         raise
-    if isinstance(model, list):
-        return say_json({"thresholds": model}) if as_json else say_thresholds(model)
-    say_published(model, as_json=as_json)
+    if isinstance(model, list):  # `decide`, with no rule to publish
+        if as_json:
+            echo_json({"thresholds": model})
+        else:
+            echo_thresholds(model)
+        return
+    echo_published(model, as_json=as_json)
     flag = f" --registry {quote(flags['registry'])}" if "registry" in flags else ""
     if model.is_production:
-        return note(f"It is production. Serve it with: gnb serve{flag}")
-    return note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
+        note(f"It is production. Serve it with: gnb serve{flag}")
+    else:
+        note(f"Production has not changed. To serve this version: gnb promote {model}{flag}")
 
 
 @command("examples", REASON)
@@ -119,7 +124,7 @@ def examples(**flags: Any) -> None:
     for model in gnb.examples(**flags):
         assert model.metrics
         accuracy, method = model.metrics["held_out"]["accuracy"], model.metrics["method"]
-        say(f"Published {model}: accuracy {accuracy:.4f} on {method}.")
+        echo(f"Published {model}: accuracy {accuracy:.4f} on {method}.")
 
 
 @command(
@@ -161,16 +166,22 @@ def predict(output: str | None = None, **flags: Any) -> None:
 )
 def evaluate(as_json: bool = False, **flags: Any) -> None:
     """Score a version on a labelled table."""
-    from gnb.cli.evaluations import say_result
+    from gnb.cli.evaluations import echo_result
     from gnb.sdk.evaluating import RequirementsNotMet
 
-    path = Path(flags["table"])
-    name = "standard input" if flags["table"] == "-" else str(path) if path.is_dir() else path.name
+    name = _table_name(flags["table"])
     try:
-        say_result(gnb.evaluate(**flags), name, as_json=as_json)
+        echo_result(gnb.evaluate(**flags), name, as_json=as_json)
     except RequirementsNotMet as refusal:
-        say_result(refusal.result, name, as_json=as_json)
+        echo_result(refusal.result, name, as_json=as_json)
         raise
+
+
+def _table_name(table: str) -> str:
+    if table == "-":
+        return "standard input"
+    path = Path(table)
+    return str(path) if path.is_dir() else path.name
 
 
 @command("list", JSON)
@@ -178,25 +189,32 @@ def list_models(as_json: bool = False, **flags: Any) -> None:
     """List the models, with their versions and aliases."""
     models = gnb.list(**flags)
     if as_json:
-        return say_json({"models": models})
-    if not models:
-        return say("There are no models in the registry. Make one with: gnb train")
+        echo_json({"models": models})
+    elif models:
+        _echo_models(models)
+    else:
+        echo("There are no models in the registry. Make one with: gnb train")
+
+
+def _echo_models(models: list[dict[str, Any]]) -> None:
     rows = [["Model", "Versions", "Aliases"]]
     for model in models:
         aliases = (f"{alias}={number}" for alias, number in model["aliases"].items())
         rows.append([model["name"], ", ".join(map(str, model["versions"])), ", ".join(aliases)])
-    say_table(rows, numbers=False)
+    echo_table(rows, numbers=False)
     for problem in dict.fromkeys(why for model in models for why in model["problems"].values()):
-        say(f"Problem: {problem}")
-    return None
+        echo(f"Problem: {problem}")
 
 
 @command("show", REFERENCE, JSON)
 def show(as_json: bool = False, **flags: Any) -> None:
     """Show a version: its features, classes and metrics."""
-    from gnb.cli.display import say_version
+    from gnb.cli.display import echo_version
 
-    return say_json(gnb.show(**flags)) if as_json else say_version(gnb.load(**flags))
+    if as_json:
+        echo_json(gnb.show(**flags))
+    else:
+        echo_version(gnb.load(**flags))
 
 
 @command("history", Argument(["name"]), JSON)
@@ -204,11 +222,12 @@ def history(as_json: bool = False, **flags: Any) -> None:
     """Show who changed a model, when and why."""
     events = gnb.history(**flags)
     if as_json:
-        return say_json(events)
+        echo_json(events)
+        return
     if not all(event["time"] for event in events):
         note("Changes with no time were not recorded, but inferred from the versions and aliases.")
     rows = ([one_line(str(cell or "-")) for cell in event.values()] for event in events)
-    return say_table([[key.title() for key in events[0]], *rows], numbers=False)
+    echo_table([[key.title() for key in events[0]], *rows], numbers=False)
 
 
 @command("report", REFERENCE, option("-o --output", "FILE", "[default: NAME-VERSION.html]"))
@@ -230,27 +249,27 @@ def report(**flags: Any) -> None:
 def promote(reference: str, alias: str = "production", **flags: Any) -> None:
     """Point an alias at a version."""
     number = gnb.promote(reference, alias=alias, **flags)
-    say(f"{reference.partition('@')[0]}@{alias} is version {number}.")
+    echo(f"{reference.partition('@')[0]}@{alias} is version {number}.")
 
 
 @command("rollback", Argument(["name"]), REASON)
 def rollback(name: str, **flags: Any) -> None:
     """Return to the previous production version."""
-    say(f"{name}@production is version {gnb.rollback(name, **flags)}.")
+    echo(f"{name}@production is version {gnb.rollback(name, **flags)}.")
 
 
 @command("unalias", Argument(["reference"], metavar="NAME@ALIAS"), REASON)
 def unalias(reference: str, **flags: Any) -> None:
     """Remove an alias other than production."""
     gnb.unalias(reference, **flags)
-    say(f"Removed the alias {reference}.")
+    echo(f"Removed the alias {reference}.")
 
 
 @command("delete", Argument(["reference"], metavar="NAME@VERSION"), REASON)
 def delete(reference: str, **flags: Any) -> None:
     """Delete a version that no alias names."""
     gnb.delete(reference, **flags)
-    say(f"Deleted {reference}.")
+    echo(f"Deleted {reference}.")
 
 
 @command(

@@ -1,4 +1,4 @@
-"""A version's facts and metrics, as the commands print them."""
+"""A version's features and metrics, as the commands print them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import gnb
 from gnb.bayes.model import Feature, Model
 from gnb.bayes.words import class_keys
-from gnb.cli.output import say, say_json, say_table
+from gnb.cli.output import echo, echo_json, echo_table
 from gnb.errors import listing
 from gnb.registry import lineage
 from gnb.registry.findings import missed_classes, scored_as, thresholds
@@ -14,8 +14,8 @@ from gnb.sdk.publishing import Published
 
 Scores = Mapping[str, Any]
 
-MOST_FEATURES = 30
-MOST_CLASSES = 20
+MAX_FEATURES = 30
+MAX_CLASSES = 20
 SCORES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -31,16 +31,16 @@ BASELINES = {
 }
 
 
-def say_features(model: Model, most: int | None = MOST_FEATURES) -> None:
+def _echo_features(model: Model, most: int | None = MAX_FEATURES) -> None:
     rows = [
         (f.name, f.term.type, f"{f.term.weight:.3g}", _details(f, model))
         for f in model.features[:most]
     ]
-    say_table([("Feature", "Type", "Weight", ""), *rows], numbers=False)
+    echo_table([("Feature", "Type", "Weight", ""), *rows], numbers=False)
     if len(model.inputs) > len(rows):
-        say(f"and {len(model.inputs) - len(rows)} more, which `gnb show` lists")
+        echo(f"and {len(model.inputs) - len(rows)} more, which `gnb show` lists")
     for name, reason in model.ignored.items():
-        say(f"Left out {name!r}: {reason}.")
+        echo(f"Left out {name!r}: {reason}.")
 
 
 def _details(feature: Feature, model: Model) -> str:
@@ -58,58 +58,63 @@ def _details(feature: Feature, model: Model) -> str:
     return "; ".join(filter(None, details))
 
 
-def say_version(version: gnb.Model) -> None:
+def echo_version(version: gnb.Model) -> None:
     artifact, origin = version.stored.artifact, version.stored.artifact.provenance
-    say(f"{version}  {artifact.description}".strip())
-    say(f"Made {origin.created}; it has learned {origin.rows:,} rows.")
-    say("\n".join(lineage.in_words(version.stored)))
+    echo(f"{version}  {artifact.description}".strip())
+    echo(f"Made {origin.created}; it has learned {origin.rows:,} rows.")
+    echo("\n".join(lineage.in_words(version.stored)))
     of_target = f" of {artifact.target}" if artifact.target else ""
-    say(f"Classes{of_target}: {listing(version.classes, 100)}\n")
-    say_features(artifact.model, most=None)
-    say()
-    _say_metrics(version)
-    _say_findings(version)
+    echo(f"Classes{of_target}: {listing(version.classes, 100)}\n")
+    _echo_features(artifact.model, most=None)
+    echo()
+    _echo_metrics(version)
+    _echo_findings(version)
     for text in version.notes:
-        say(text)
+        echo(text)
     if artifact.no_joblib:
-        return say(f"There is no model.joblib. {artifact.no_joblib}")
-    return say(f"For scikit-learn: {version.stored.folder}/model.joblib")
-
-
-def say_published(version: Published, *, as_json: bool) -> None:
-    if as_json:
-        say_json(gnb.show(version) | ({"before": version.before} if version.before else {}))
+        echo(f"There is no model.joblib. {artifact.no_joblib}")
     else:
-        if version.before:
-            say("How {model}@{version} did on the {rows:,} new rows:".format(**version.before))
-            say_evaluation(version.before)
-            say()
-        if not version.stored.artifact.provenance.decided_from:
-            say_features(version.stored.artifact.model)
-            say()
-        _say_metrics(version, version.production)
-        _say_findings(version)
-        say(f"Published {version} in {version.stored.folder.parents[1]}.")
+        echo(f"For scikit-learn: {version.stored.folder}/model.joblib")
 
 
-def say_evaluation(result: Scores) -> None:
-    version = f"{result['model']}@{result['version']}"
-    _say_scores({version: result}, class_keys(result["classes"]))
+def echo_published(version: Published, *, as_json: bool) -> None:
+    before, artifact = version.before, version.stored.artifact
+    if as_json:
+        echo_json(gnb.show(version) | ({"before": before} if before else {}))
+        return
+    if before:
+        echo(f"How {version_name(before)} did on the {before['rows']:,} new rows:")
+        echo_evaluation(before)
+        echo()
+    if not artifact.provenance.decided_from:
+        _echo_features(artifact.model)
+        echo()
+    _echo_metrics(version, version.production)
+    _echo_findings(version)
+    echo(f"Published {version} in {version.stored.folder.parents[1]}.")
 
 
-def _say_metrics(version: gnb.Model, production: gnb.Model | None = None) -> None:
+def version_name(result: Scores) -> str:
+    return f"{result['model']}@{result['version']}"
+
+
+def echo_evaluation(result: Scores) -> None:
+    _echo_scores({version_name(result): result}, class_keys(result["classes"]))
+
+
+def _echo_metrics(version: gnb.Model, production: gnb.Model | None = None) -> None:
     if not (metrics := version.metrics):
         return
     since = metrics["inherited_from"]
     inherited = f", inherited from version {since}" if since else ""
     inherited += ", without the rule" if metrics["without_rule"] else ""
-    say(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
+    echo(f"Metrics of {metrics['rows']:,} rows, by {metrics['method']}{inherited}:")
     columns = {scored_as(version.stored): metrics["held_out"]}
     if production and production.metrics and _same_rows(version, production):
         columns[f"Production ({production})"] = production.metrics["held_out"]
     columns |= {title: metrics[key] for key, title in BASELINES.items() if metrics[key]}
-    _say_scores(columns, metrics["classes"], metrics["training_accuracy"])
-    say()
+    _echo_scores(columns, metrics["classes"], metrics["training_accuracy"])
+    echo()
 
 
 def _same_rows(*versions: gnb.Model) -> bool:
@@ -122,32 +127,33 @@ def _same_rows(*versions: gnb.Model) -> bool:
     return are_own and len(sources) == 1
 
 
-def _say_findings(version: gnb.Model) -> None:
+def _echo_findings(version: gnb.Model) -> None:
     for finding in version.findings:
-        say(f"{'Warning: ' * finding['warning']}{finding['heading']}. {finding['text']}")
-    say()
+        prefix = "Warning: " if finding["warning"] else ""
+        echo(f"{prefix}{finding['heading']}. {finding['text']}")
+    echo()
     model, metrics = version.stored.artifact.model, version.stored.artifact.metrics
     positive = model.positive(model.rule)
     if version.decision:
         given = (f"{key} {value!r}" for key, value in version.decision.items() if value is not None)
-        say(f"Its rule: {', '.join(given)}.\n")
+        echo(f"Its rule: {', '.join(given)}.\n")
     elif metrics and len(model.classes) == 2 and positive in missed_classes(metrics):
-        say_thresholds(thresholds(version.stored, positive))
+        echo_thresholds(thresholds(version.stored, positive))
 
 
-def say_thresholds(points: list[dict[str, Any]]) -> None:
+def echo_thresholds(points: list[dict[str, Any]]) -> None:
     if points:
         since = points[0].get("inherited_from")
         whose = f" of version {since}" if since else ""
-        say(f"Looking for {points[0]['positive']!r}, on the held-out rows{whose}:")
+        echo(f"Looking for {points[0]['positive']!r}, on the held-out rows{whose}:")
         rows = (
             [f"{p['threshold']:.8g}", p["recall"], p["precision"], p["flagged"]] for p in points
         )
-        say_table([["Threshold", "Recall", "Precision", "Share flagged"], *rows])
-        say()
+        echo_table([["Threshold", "Recall", "Precision", "Share flagged"], *rows])
+        echo()
 
 
-def _say_scores(
+def _echo_scores(
     columns: Mapping[str, Scores], classes: list[str], training_accuracy: float | None = None
 ) -> None:
     """Print scores side by side, then the first one's results for each class."""
@@ -155,10 +161,11 @@ def _say_scores(
     rows = [row for row in rows if row[1] is not None]
     if training_accuracy is not None:
         rows.append(["Training accuracy", training_accuracy, *[""] * (len(columns) - 1)])
-    say_table([["", *columns], *rows])
-    say()
+    echo_table([["", *columns], *rows])
+    echo()
     scores = next(iter(columns.values()))
-    predicted = classes if len(classes) <= MOST_CLASSES else []  # --json has the whole matrix
+    predicted = classes if len(classes) <= MAX_CLASSES else []  # --json has the whole matrix
     header = ["True class", "Precision", "Recall", *(f"as {label[:20]}" for label in predicted)]
     by_class = zip(classes, scores["precision"], scores["recall"], scores["confusion"], strict=True)
-    say_table([header, *([*figures, *counts[: len(predicted)]] for *figures, counts in by_class)])
+    rows = [[*figures, *counts[: len(predicted)]] for *figures, counts in by_class]
+    echo_table([header, *rows])

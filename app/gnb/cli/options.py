@@ -22,8 +22,11 @@ def _by_class(text: str) -> dict[str, float] | str:
     rest = ""
     for part in text.split(","):  # a class's name may hold a comma
         name, equals, number = (rest + part).rpartition("=")
-        rest = "" if equals else f"{number},"
-        numbers |= {name.strip(): float(number)} if equals else {}
+        if equals:
+            numbers[name.strip()] = float(number)
+            rest = ""
+        else:
+            rest += f"{part},"
     if rest:
         raise ValueError("give each class a number, as in yes=0.3,no=0.7")
     return numbers

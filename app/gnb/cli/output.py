@@ -12,7 +12,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _NOT_INLINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # or turns text around
 
 
-def say(text: str = "", *, err: bool = False) -> None:
+def echo(text: str = "", *, err: bool = False) -> None:
     """Print text that may come from a user's file, and so must not drive the terminal."""
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     text = _CONTROL.sub("?", text).encode(encoding, "backslashreplace").decode(encoding)
@@ -24,22 +24,24 @@ def one_line(text: str) -> str:
     return _NOT_INLINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def say_json(content: object) -> None:
+def echo_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2))
 
 
-def say_table(rows: Iterable[Sequence[object]], *, numbers: bool = True) -> None:
+def echo_table(rows: Iterable[Sequence[object]], *, numbers: bool = True) -> None:
     """Print aligned columns. With `numbers`, all but the first align to the right."""
     cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         pairs = enumerate(zip(row, widths, strict=True))
         padded = (cell.rjust(w) if numbers and at else cell.ljust(w) for at, (cell, w) in pairs)
-        say("  ".join(padded).rstrip())
+        echo("  ".join(padded).rstrip())
 
 
 def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if isinstance(value, float) else str(value)
 
 
 class Terminal:
@@ -62,8 +64,8 @@ class Terminal:
         self._last_progress = self._last_progress or now
         if now - self._last_progress >= 1:
             self._last_progress = now
-            say(f"{message} ...", err=True)
+            echo(f"{message} ...", err=True)
 
     def close(self) -> None:
         for message in self._notes:
-            say(message, err=True)
+            echo(message, err=True)

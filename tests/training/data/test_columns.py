@@ -110,9 +110,8 @@ def test_an_ignored_column_has_no_say_in_the_decimal_mark(registry):
 
 
 def test_every_spelling_of_yes_and_no_is_one_category(registry, tmp_path):
-    assert train(registry, "c", ["yes", "N", "no", "Y", "TRUE"] * 12)["features"][1][
-        "categories"
-    ] == ["no", "yes"]
+    trained = train(registry, "c", ["yes", "N", "no", "Y", "TRUE"] * 12)
+    assert trained["features"][1]["categories"] == ["no", "yes"]
 
     more = write_csv(tmp_path / "more.csv", ["x", "c", "y"], [[1, "false", "a"], [2, 1, "b"]])
 
