@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from gnb.api.decoding.fast_json import parse_numbers
+from gnb.api.decoding.fast_json import NULL_STAND_IN, parse_numbers
 from gnb.api.decoding.json_text import occurrences
 from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Scorer
@@ -134,12 +134,7 @@ def _numbers(lines: bytes, width: int) -> Floats | None:
     signs = np.frombuffer(array, np.uint8)
     is_end = signs == ord(",")
     is_end[0] = True
-    is_gap = is_end[1:] & is_end[:-1]
-    signs[np.flatnonzero(is_gap) + 1] = ord(" ")  # an empty cell loses its comma
-    if (numbers := parse_numbers(array)) is None:
-        return None
-    values = numbers[:-1]
-    if len(values) < len(skeleton):
-        values = np.full(len(skeleton), np.nan)
-        values[~is_gap[np.flatnonzero(is_end[1:])]] = numbers[:-1]
-    return values.reshape(-1, width).T
+    gaps = np.flatnonzero(is_end[1:] & is_end[:-1]) + 1
+    signs[gaps] = 0  # a mark, since replacing one sign is quick
+    numbers = parse_numbers(array.replace(b"\0", NULL_STAND_IN + b","), len(gaps))
+    return None if numbers is None else numbers[:-1].reshape(-1, width).T

@@ -23,18 +23,22 @@ except ImportError:  # it is installed only where it has wheels
     simdjson = None
 
 _NUMBER_BYTES = b"0123456789+-.eE \t\r\n"
-_NULL_STAND_IN = -1.2345e300
+NULL_STAND_IN = b"-1.2345e300"
 _Scalar = str | int | float | bool | None
 
 
-def parse_numbers(text: bytes | bytearray) -> Floats | None:
-    """Flatten a JSON array of numbers."""
+def parse_numbers(text: bytes | bytearray, nulls: int) -> Floats | None:
+    """Flatten a JSON array of numbers, in which `NULL_STAND_IN` was put for so many nulls."""
     if simdjson is None:
         return None
     try:
-        return np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
+        values = np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
     except (ValueError, RuntimeError):
         return None
+    if not nulls:
+        return values
+    missing = values == float(NULL_STAND_IN)
+    return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
 
 
 def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
@@ -46,12 +50,8 @@ def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
     skeleton, nulls = text.translate(None, _NUMBER_BYTES), 0
     if b"n" in skeleton:
         nulls, skeleton = skeleton.count(b"null"), skeleton.replace(b"null", b"")
-        text = text.replace(b"null", b" %r " % _NULL_STAND_IN)
-    values = parse_numbers(text) if fits(skeleton) else None
-    if values is None or not nulls:
-        return values
-    missing = values == _NULL_STAND_IN
-    return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
+        text = text.replace(b"null", b" %b " % NULL_STAND_IN)
+    return parse_numbers(text, nulls) if fits(skeleton) else None
 
 
 class FastRows:
