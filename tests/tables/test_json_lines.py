@@ -93,3 +93,9 @@ def test_a_fault_keeps_its_line_across_blocks(monkeypatch):
 
 def test_a_key_may_first_come_after_many_like_lines():
     assert outcome(FIRST * 50 + '{"late": 1}\n')[0][-1] == ["None"] * 50 + ["1"]
+
+
+def test_a_key_may_hold_any_character():
+    line = '{"a\\"b": 1, "c\\\\": 2, "\\u0001": 3, "": 4, "é\\u007f": 5}\n'
+
+    assert outcome(line * 3) == [[[str(value)] * 3 for value in range(1, 6)]]

@@ -95,7 +95,6 @@ def _keys(source: str, lines: Iterable[tuple[int, str]]) -> dict[str, None]:
             if not known and list(row) == list(keys):
                 known = _skimmer(keys)
             continue
-        known = None
         size += sum(map(utf8_bytes, row.keys() - keys.keys()))
         keys |= dict.fromkeys(row)
         check_width(f"{source}, up to line {number},", len(keys))
@@ -104,14 +103,12 @@ def _keys(source: str, lines: Iterable[tuple[int, str]]) -> dict[str, None]:
     return keys
 
 
-def _skimmer(keys: Iterable[str]) -> msgspec.json.Decoder[Any] | None:
+def _skimmer(keys: Iterable[str]) -> msgspec.json.Decoder[Any]:
     """Return a decoder that skips the values, and fails at any other key."""
-    names = {f"f{at}": key for at, key in enumerate(keys)}
+    plain = (key for key in keys if b"\\" not in msgspec.json.encode(key))  # it takes no escapes
+    names = {f"f{at}": key for at, key in enumerate(plain)}
     fields = [(name, msgspec.Raw, None) for name in names]
-    try:
-        row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
-    except ValueError:  # msgspec takes no quote or backslash in a key
-        return None
+    row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
     return msgspec.json.Decoder(row)
 
 
