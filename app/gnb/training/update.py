@@ -12,6 +12,7 @@ from gnb.registry.store import Version
 from gnb.training.artifact import Origin, draft, provenance
 from gnb.training.assessment.summary import extended
 from gnb.training.data.dataset import Dataset
+from gnb.training.data.limits import check_growth
 from gnb.training.data.pooling import pooled
 from gnb.training.fitting.methods import fitted
 from gnb.training.recipe import Recipe
@@ -46,6 +47,7 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
             "Train anew with --priors for every class."
         )
     data = pooled(data, old)
+    check_growth(old, data.unfitted)
     start = widened(old, data.unfitted.classes, data.unfitted.inputs)
     model = fitted(start, data.batches(), recipe)
     limit = outlier_limit(Scorer(model), data.sample.values)

@@ -108,6 +108,17 @@ def test_rare_categories_are_pooled_and_never_named(registry, tmp_path):
         assert name not in stored(registry, 1) + stored(registry, 2)
 
 
+def test_pooled_categories_do_not_count_toward_the_size_limit(registry, tmp_path, monkeypatch):
+    monkeypatch.setattr("gnb.training.data.limits.MAX_PARAMETERS", 20)
+    cells = ["south", "north"] * 300 + [f"rare {at}" for at in range(30)]
+    train(registry, cells, "--categorical", "c")
+    more = write_csv(tmp_path / "more.csv", *table(cells[2:]))
+
+    assert registry.json("evaluate", "m", more)["rows"] == 628
+    updated = registry.json("update", "m", more)
+    assert updated["features"][0]["categories"] == ["(other)", "north", "south"]
+
+
 def test_a_table_that_updates_make_large_is_pooled_too(registry, tmp_path):
     train(registry, ["south", "north"] * 20 + ["Zebedee", "Quentin"])
     registry.run("update", "m", write_csv(tmp_path / "more.csv", *table(["south", "north"] * 250)))

@@ -14,12 +14,7 @@ from gnb.tables.table import Batch, Table
 from gnb.training.data import columns, conversion, labels, planning, splitting
 from gnb.training.data.conversion import Conversion, Seen
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.limits import (
-    MAX_CLASSES,
-    MAX_MAGNITUDE,
-    check_growth,
-    check_size,
-)
+from gnb.training.data.limits import MAX_CLASSES, MAX_MAGNITUDE, check_size
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
@@ -100,9 +95,7 @@ def for_model(
         rows, numbers = count_classes(survey, model.classes)
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         conversions = list(map(conversion.for_model, planned, spool.sampler.sample().values))
-        data = _dataset(survey, spool, conversions, seen, numbers, model.classes, Splitting())
-        check_growth(model, data.unfitted)
-        yield data
+        yield _dataset(survey, spool, conversions, seen, numbers, model.classes, Splitting())
 
 
 def reader(observations: Observations) -> Reader:
