@@ -26,8 +26,9 @@ _IDENTITY = Transform(center=0, scale=1, power=1, post_center=0, post_scale=1)
 
 
 def export(model: Model, values: Floats) -> tuple[bytes | None, str | None]:
-    """Return the file, proven on these (features, rows) values; or else why there is none."""
-    if others := [each.name for each in model.features if not isinstance(each.term, Gaussian)]:
+    """Return the file, checked on these (features, rows) values; or else why there is none."""
+    others = [each.name for each in model.features if not isinstance(each.term, Gaussian)]
+    if others:
         why = f"GaussianNB takes only Gaussian features, and these are not: {listing(others)}."
         return None, why
     used = sorted({row for term in model.terms if _is_bell(term) for row in term.inputs})
@@ -48,7 +49,7 @@ def _saved(model: Model, used: list[int], values: Floats) -> tuple[bytes, Floats
     joints = [term for term in model.terms if isinstance(term, Joint) and term.weight]
     steps = _steps(model, used)
     if not steps and not joints and bare_gaussian.is_known():
-        attributes = _folded(model, bells)
+        attributes = _gaussian_nb_attributes(model, bells)
         return bare_gaussian.pickled(attributes), bare_gaussian.probabilities(attributes, values)
     import joblib
     from sklearn.pipeline import make_pipeline
@@ -99,11 +100,11 @@ def _naive(model: Model, bells: list[Gaussian]) -> Any:
     from sklearn.naive_bayes import GaussianNB
 
     bayes = GaussianNB()
-    vars(bayes).update(_folded(model, bells))
+    vars(bayes).update(_gaussian_nb_attributes(model, bells))
     return bayes
 
 
-def _folded(model: Model, terms: list[Gaussian]) -> dict[str, Any]:
+def _gaussian_nb_attributes(model: Model, terms: list[Gaussian]) -> dict[str, Any]:
     """Return a `GaussianNB`'s attributes.
 
     A weighted bell curve is a wider one times a constant, and the constants join the priors.
@@ -131,30 +132,32 @@ def _quadratic(model: Model, bells: list[Gaussian], joint: Joint) -> Any:
     theta, var = np.array([(term.theta, term.var) for term in bells]).transpose(1, 2, 0)
     # In these units the matrices are well conditioned, whatever the user's are.
     origin, unit = theta.mean(axis=0), np.sqrt(var.mean(axis=0))
-    theta, single = (
-        (theta - origin) / unit,
-        np.array([term.weight for term in bells]) * unit**2 / var,
-    )
+    weights = np.array([term.weight for term in bells])
+    theta = (theta - origin) / unit
+    single = weights * unit**2 / var  # the precisions of the single bells
     at = np.searchsorted([term.inputs[0] for term in bells], joint.inputs)
-    stretch, mean = unit[at] / joint.scale, np.zeros_like(theta)
+    stretch = unit[at] / joint.scale
+    mean = np.zeros_like(theta)
     mean[:, at] = (np.array(joint.mean) * joint.scale + joint.center - origin[at]) / unit[at]
-    together = np.zeros((*theta.shape, len(bells)))
+    together = np.zeros((*theta.shape, len(bells)))  # the joint bell's precisions
     together[:, at[:, None], at] = np.linalg.inv(joint.covariance) * np.outer(stretch, stretch)
     together *= joint.weight
     precision = together + single[:, None] * np.eye(len(bells))
     pull = single * theta + np.einsum("cij,cj->ci", together, mean)
-    centre = np.linalg.solve(precision, pull[:, :, None])[:, :, 0]
-    sizes, axes = np.linalg.eigh(precision)
+    peak = np.linalg.solve(precision, pull[:, :, None])[:, :, 0]
+    eigenvalues, axes = np.linalg.eigh(precision)
     quadratic = QuadraticDiscriminantAnalysis()
     quadratic.classes_, quadratic.n_features_in_ = np.array(model.classes), len(bells)
-    quadratic.means_ = origin + centre * unit
-    quadratic.rotations_, quadratic.scalings_ = list(axes / unit[:, None]), list(1 / sizes)
+    quadratic.means_ = origin + peak * unit
+    quadratic.rotations_, quadratic.scalings_ = list(axes / unit[:, None]), list(1 / eigenvalues)
     # What each class scores at its own peak, where scikit-learn gives it only its log determinant.
-    apart = np.einsum("ci,cij,cj->c", centre - mean, together, centre - mean)
-    apart += (single * (centre - theta) ** 2).sum(axis=1)
-    volumes = np.log(var) @ [term.weight for term in bells]
-    volumes += joint.weight * np.linalg.slogdet(joint.covariance)[1]
-    quadratic.priors_ = _priors(model, -(apart + volumes + np.log(sizes).sum(axis=1)) / 2)
+    distances = np.einsum("ci,cij,cj->c", peak - mean, together, peak - mean)
+    distances += (single * (peak - theta) ** 2).sum(axis=1)
+    log_determinants = np.log(var) @ weights
+    log_determinants += joint.weight * np.linalg.slogdet(joint.covariance)[1]
+    quadratic.priors_ = _priors(
+        model, -(distances + log_determinants + np.log(eigenvalues).sum(axis=1)) / 2
+    )
     return quadratic
 
 

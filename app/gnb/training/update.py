@@ -3,6 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
+from gnb.bayes.arrays import Label
 from gnb.bayes.model import widened
 from gnb.bayes.scoring import Scorer, outlier_limit
 from gnb.errors import Damaged, UserError, listing
@@ -18,23 +19,24 @@ from gnb.training.fitting.methods import fitted
 from gnb.training.recipe import Recipe
 
 
-def learned_checksums(version: Version) -> list[str]:
+def _learned_checksums(version: Version) -> list[str]:
     """Return the checksum of each file whose rows a version holds, oldest first."""
     checksums: list[str] = []
     while True:
         made = version.artifact.provenance
         checksums[:0] = filter(None, [*made.earlier_checksums, made.data_checksum])
-        if made.earlier_checksums or not 0 < (made.updated_from or 0) < version.number:
+        parent = made.updated_from or 0
+        if made.earlier_checksums or not 0 < parent < version.number:
             return checksums
         try:  # versions that 0.1.0 wrote name only the one that they came from
-            version = store.load(version.folder.parents[1], version.name, made.updated_from or 0)
+            version = store.load(version.folder.parents[1], version.name, parent)
         except Damaged:
             return checksums
 
 
 def has_learned(version: Version, origin: Origin) -> bool:
     """Of a folder, one file is enough: a log that has grown since still holds the old rows."""
-    return not {origin.checksum, *origin.parts}.isdisjoint(learned_checksums(version))
+    return not {origin.checksum, *origin.parts}.isdisjoint(_learned_checksums(version))
 
 
 def update(version: Version, data: Dataset, origin: Origin) -> Draft:
@@ -50,8 +52,8 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
     check_growth(old, data.unfitted)
     start = widened(old, data.unfitted.classes, data.unfitted.inputs)
     model = fitted(start, data.batches(), recipe)
-    limit = outlier_limit(Scorer(model), data.sample.values)
     if data.size > sum(old.class_count):  # a few odd rows must not move the cut for all
+        limit = outlier_limit(Scorer(model), data.sample.values)
         model = replace(model, outlier_limit=max(old.outlier_limit, limit))
     metrics, rows = artifact.metrics, artifact.provenance.rows
     if metrics and not metrics.inherited_from:
@@ -68,14 +70,14 @@ def update(version: Version, data: Dataset, origin: Origin) -> Draft:
         provenance=replace(
             provenance(origin, rows + data.size, artifact.provenance.options),
             updated_from=version.number,
-            earlier_checksums=[*learned_checksums(version), *origin.remembered_parts],
+            earlier_checksums=[*_learned_checksums(version), *origin.remembered_parts],
             lineage=lineage.steps(version),
         ),
     )
     return draft(updated, summary, data.sample.values)
 
 
-def _notes(version: Version, recipe: Recipe, new_classes: list[str | int | bool]) -> list[str]:
+def _notes(version: Version, recipe: Recipe, new_classes: list[Label]) -> list[str]:
     old = version.artifact.model
     notes = [f"New classes: {listing(new_classes)}."] if new_classes else []
     transformed = any(each.transform for each in old.inputs)

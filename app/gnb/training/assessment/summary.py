@@ -35,9 +35,9 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
     studied = measured.spaced(most)
     residuals = assumptions.residuals(model, studied)
     importance, solo_accuracy = _usefulness(model, studied)
+    bin_total = min(40, max(8, round(2 * rows.size ** (1 / 3))))
     features = []
     for at, (feature, values) in enumerate(zip(model.inputs, measured.values, strict=True)):
-        bin_total = min(40, max(8, round(2 * rows.size ** (1 / 3))))
         edges = _edges(values, bin_total) if feature.is_number else []
         skewness, kurtosis = assumptions.shape(residuals.values[at], residuals.labels)
         summary = FeatureSummary(
@@ -51,9 +51,8 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
             kurtosis=kurtosis,
         )
         features.append(summary)
-    ranked = sorted(range(len(features)), key=lambda at: (-importance[at], -solo_accuracy[at]))
-    has_bell = [isinstance(each.term, Gaussian) for each in model.features]
-    ranked = [at for at in ranked if has_bell[at]]
+    gaussians = [at for at, each in enumerate(model.features) if isinstance(each.term, Gaussian)]
+    ranked = sorted(gaussians, key=lambda at: (-importance[at], -solo_accuracy[at]))
     paired = combinations(sorted(ranked[:PAIRED_FEATURES]), 2)
     suspects = np.argsort(solo_accuracy, kind="stable")[-SUSPECTED_FEATURES:].tolist()
     correlated = sorted(ranked[:CORRELATED_FEATURES])
@@ -76,6 +75,8 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
 def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float) -> Summary:
     """Add rows, each counted `weight` times, to the same bins. The rest stays as it was."""
     places = list(range(len(old.classes)))
+    unknown: list[float | None] = [None] * len(summary.levels)
+    of_new_classes = [unknown] * (len(new.classes) - len(old.classes))
     features = []
     for before, feature, known, values in zip(
         old.inputs, new.inputs, summary.features, rows.values, strict=True
@@ -86,8 +87,7 @@ def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float
         if before.categories and feature.categories:
             bins = [*before.places_in(feature), *bins[-2:]]
         np.add.at(counts, np.ix_(places, bins), known.counts)
-        nothing: list[float | None] = [None] * len(summary.levels)
-        quantiles = known.quantiles and known.quantiles + [nothing] * (len(counts) - len(places))
+        quantiles = known.quantiles + of_new_classes if known.quantiles else []
         features.append(replace(known, counts=counts.tolist(), quantiles=quantiles))
     return replace(summary, rows=summary.rows + round(rows.size * weight), features=features)
 
@@ -163,12 +163,9 @@ def _pair(model: Model, rows: Rows, x: int, y: int) -> Pair:
     side = min(24, max(5, round(math.sqrt(rows.size / 6))))
     edges = [_edges(values, side) for values in rows.values]
     shape = (len(model.classes), len(edges[0]) - 1, len(edges[1]) - 1)
-    bins = [
-        np.searchsorted(e[1:-1], v, side="right") for e, v in zip(edges, rows.values, strict=True)
-    ]
-    counts = np.bincount(
-        np.ravel_multi_index((rows.labels, *bins), shape), minlength=math.prod(shape)
-    )
+    bins = [np.searchsorted(edges[at][1:-1], rows.values[at], side="right") for at in (0, 1)]
+    flat = np.ravel_multi_index((rows.labels, *bins), shape)
+    counts = np.bincount(flat, minlength=math.prod(shape))
     shown = np.flatnonzero(counts >= MIN_ROWS)
     cells = np.array([*np.unravel_index(shown, shape), counts[shown]]).T.tolist()
     return Pair(

@@ -11,20 +11,15 @@ MAX_MAGNITUDE = 1e100  # of a training value, whose square must fit a float with
 
 
 def _parameters(model: Model) -> int:
-    return len(model.classes) * sum(
-        len(each.categories) if each.categories else 1 for each in model.inputs
-    )
+    widths = (len(each.categories) if each.categories else 1 for each in model.inputs)
+    return len(model.classes) * sum(widths)
 
 
 def check_size(model: Model, advice: str) -> None:
     for size, what, limit in (
         (len(model.classes), "classes", MAX_CLASSES),
         (len(model.inputs), "features", MAX_COLUMNS),
-        (
-            _parameters(model),
-            "parameters (classes times features and categories)",
-            MAX_PARAMETERS,
-        ),
+        (_parameters(model), "parameters (classes times features and categories)", MAX_PARAMETERS),
     ):
         if size > limit:
             raise TooLarge(
