@@ -1,6 +1,6 @@
 """The rows of the Markdown table that the benchmark prints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import median
 
 ROUNDS = 3
@@ -8,8 +8,8 @@ ROUNDS = 3
 
 def heading(title: str) -> None:
     print(f"\n### {title}\n")
-    _row("Work", "gnb", "Peer", "Its figure", "Ratio", "Target")
-    _row("---", "--:", "---", "--:", "--:", "---")
+    row("Work", "gnb", "Peer", "Its figure", "Ratio", "Target")
+    row("---", "--:", "---", "--:", "--:", "---")
 
 
 def in_turns(
@@ -26,16 +26,29 @@ def compared(
     """A ratio over 1 is in our favour: more of a rate, or less of anything else."""
     ours, theirs = figures
     ratio = ours / theirs if unit == "/s" else theirs / ours
-    verdict = "" if target is None else f"{target:g}× {'met' if ratio >= target else '**missed**'}"
-    _row(work, _figure(ours, unit), peer, _figure(theirs, unit), f"{ratio:.2f}×", verdict)
+    verdict = "" if target is None else _verdict(f"{target:g}×", ratio >= target)
+    row(work, _figure(ours, unit), peer, _figure(theirs, unit), f"{ratio:.2f}×", verdict)
 
 
-def alone(work: str, figure: float, unit: str, most: float | None = None) -> None:
-    verdict = "" if most is None else f"{most:,g}{unit} {'met' if figure <= most else '**missed**'}"
-    _row(work, _figure(figure, unit), "", "", "", verdict)
+def alone(
+    work: str, figure: float, unit: str, most: float | None = None, least: float | None = None
+) -> None:
+    verdict = "" if most is None else _verdict(f"{most:,g}{unit}", figure <= most)
+    if least is not None:
+        verdict = _verdict(f"{least:,g}{unit}", figure >= least)
+    row(work, _figure(figure, unit), "", "", "", verdict)
 
 
-def _row(*cells: str) -> None:
+def across(work: str, figures: Sequence[float], unit: str, most: float) -> None:
+    cells = (_figure(figure, unit) for figure in figures)
+    row(work, *cells, _verdict(f"{most:,g}{unit}", max(figures) <= most))
+
+
+def _verdict(target: str, is_met: bool) -> str:
+    return f"{target} {'met' if is_met else '**missed**'}"
+
+
+def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
