@@ -124,9 +124,9 @@ def _events(port: int, model: Path, version: Path) -> dict[str, Callable[[], obj
     inputs = json.loads((version / "model.json").read_bytes())["model"]["inputs"]
     example = {each["name"]: each["example"] for each in inputs}
     row = list(example.values())
-    far = ["?" if each["categories"] else 10**13 if each["minimum"] == 0 else 99 for each in inputs]
+    far = ["?" if each["categories"] else 1e16 if each["minimum"] == 0 else 99 for each in inputs]
     gappy, misspelt = row[:1] + [None] * len(row[1:]), {name.upper(): 0 for name in example}
-    few = 50_000 // len(inputs)  # more rows would be queued, and so leave the event loop
+    few = 40_000 // len(inputs)  # more rows would be queued, and so leave the event loop
     return {
         "It is loaded": partial(publish, 1, production=1),
         "Its first prediction": partial(predict, [row]),

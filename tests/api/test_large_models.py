@@ -110,7 +110,8 @@ def test_series_are_bounded_and_a_drifted_feature_has_its_own(large):
         send(server, rows)
         series = Counter(each.name for each in samples(server) if "large" in each.labels.values())
 
-        assert max(series.values()) == series["gnb_feature_drifted"] == 100
+        assert max(series.values()) == series["gnb_predictions_total"] == 100
+        assert series["gnb_feature_drifted"] == 25
         assert total(server, "gnb_feature_drifted", feature=f"x{least}") == 1
         assert total(server, "gnb_drifted_features", model="large") == 1
         assert total(server, "gnb_predictions_total", model="large") == len(rows)

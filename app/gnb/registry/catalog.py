@@ -52,8 +52,10 @@ class Catalog:
 
     def get(self, text: str) -> Version:
         """Return the version that a reference means. Raises `NotFound` or `Damaged`."""
+        if version := self.get_if_loaded(text):
+            return version
         reference = Reference.parse(text)
-        return self.get_if_loaded(text) or self._used(reference, self.peek(reference))
+        return self._used(reference, self.peek(reference))
 
     def get_if_loaded(self, text: str) -> Version | None:
         """As `get`, but it reads no file, and returns None where it would have to."""

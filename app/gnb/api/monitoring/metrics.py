@@ -20,6 +20,7 @@ from gnb.registry.catalog import Catalog
 from gnb.registry.reference import Reference
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+FEATURES_OF_A_WIDE_MODEL = 25  # that have series of their own
 
 _VERSION = ["model", "version"]
 _DRIFT = {
@@ -161,7 +162,8 @@ def _by_feature(compared: _Compared, figure: str) -> Iterator[tuple[tuple[object
     """Drifted features come first, then important ones, so that an alert's series stays."""
     model, version, baseline, window = compared
     ranked = baseline.by_importance
-    shown = ranked[np.argsort(~window.drifted[ranked], kind="stable")[:MAX_SERIES]].tolist()
+    most = MAX_SERIES if len(ranked) <= MAX_SERIES else FEATURES_OF_A_WIDE_MODEL
+    shown = ranked[np.argsort(~window.drifted[ranked], kind="stable")[:most]].tolist()
     for at, value in zip(shown, getattr(window, figure)[shown].tolist(), strict=True):
         if not math.isnan(value):
             yield (model, version, baseline.features[at].name), value
