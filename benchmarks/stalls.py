@@ -53,6 +53,7 @@ def _scrapes(folder: Path) -> None:
     rows, path = data.observations("wide", 1_000), "/model/used/predict"
     command, scrape = [GNB, "serve", "--port", "PORT", "--registry", "trained"], Request("/metrics")
     with machine.serving(command, bodies.lists(path, rows), folder) as server:
+        machine.call(server.port, scrape)
         results.alone(
             "No new rows", machine.rate(server.port, scrape, 1, 3), "/s", least=LEAST_SCRAPES
         )

@@ -41,6 +41,7 @@ class Request(Struct):
 
 class Handler:
     def __init__(self, service: Service) -> None:
+        bodies.share_freed_memory()
         bodies.keep_small_buffers()
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
