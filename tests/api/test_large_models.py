@@ -5,6 +5,7 @@ import shutil
 import tracemalloc
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,16 @@ from gnb.bayes import drift
 from gnb.registry import store
 from gnb.settings import Settings
 from gnb.web.report.context import Subject
-from tests.api.watching import needs_proc, peak_bytes, samples, total
+from tests.api.watching import (
+    batch,
+    connect,
+    head,
+    needs_proc,
+    peak_bytes,
+    samples,
+    total,
+    until_closed,
+)
 from tests.support import EXAMPLES, SETOSA, serving
 
 FEATURES, CLASSES = 250, 120
@@ -98,6 +108,19 @@ def test_outliers_are_scored_off_the_event_loop_and_in_little_memory(large):
         assert busiest_thread(server, lambda: send(server, far[:300])) != server.process.pid
         assert len(send(server, far)["outliers"]) == len(far)
         assert peak_bytes(server) - before < far.size * CLASSES * 8
+
+
+def test_sigterm_waits_for_rows_that_a_thread_is_scoring(large):
+    body = batch(60, b"[%b]" % b",".join([b"99"] * FEATURES))
+    with serving(large) as server, ExitStack() as stack:
+        send(server, usual(1))
+        clients = [stack.enter_context(connect(server)) for _ in range(40)]
+        for client in clients:
+            client.sendall(head(len(body)).replace(b"iris", b"large") + body)
+        server.ask("iris", SETOSA)  # by which time it has read them all
+        server.process.terminate()
+
+        assert all(until_closed(client).startswith(b"HTTP/1.1 200") for client in clients)
 
 
 def test_series_are_bounded_and_a_drifted_feature_has_its_own(large):

@@ -104,8 +104,11 @@ def read_json(
 def _read_with_checksum(path: Path, shown: str, shrink: Shrink | None) -> tuple[Any, str]:
     def parse(text: bytes) -> tuple[Any, str]:
         document = LargeJson(text)
-        found = document.checksum(without="checksum")
-        return document.content(shrink), found
+        try:
+            found = document.checksum(without="checksum")
+            return document.content(shrink), found
+        except json.JSONDecodeError as cause:  # its line and column are not the file's
+            raise ValueError(cause.msg.removesuffix(" starting at")) from cause
 
     return read_json(path, shown, _ADVICE, parse)
 

@@ -68,7 +68,11 @@ class FastConnection(Connection):
     def shutdown(self) -> None:
         self._release()
         self.deadline = 0
-        self.loop.call_soon(super().shutdown)  # after a reply that is about to be written
+        unknown_to_uvicorn = self.cycle is None or self.cycle.response_complete
+        if self._replying and unknown_to_uvicorn and not self.transport.is_closing():
+            self.loop.call_later(0.01, self.shutdown)  # it would close before the reply
+        else:
+            super().shutdown()
 
     def _release(self) -> None:
         """Hand the request that is held back, if any, to uvicorn."""

@@ -57,9 +57,7 @@ class Batcher:
     def _close(self, version: Version, batch: _Batch) -> None:
         self._open.pop(version, None)
         jobs, scorer = batch.jobs, version.scorer
-        values = (
-            np.concatenate([job.values for job in jobs], axis=1) if jobs[1:] else jobs[0].values
-        )
+        values = jobs[0].values if len(jobs) == 1 else np.concatenate([j.values for j in jobs], 1)
         if batch.rows * scorer.row_cells <= MAX_LOOP_CELLS:
             self._reply(batch, values, scorer.predict)
         else:

@@ -30,9 +30,8 @@ class Subject:
         self.model, self.metrics = version.artifact.model, version.artifact.metrics
         self.names = class_keys(self.model.classes)
         self.ranked = ranked(self.model, self.summary)
-        self.carded = [each for each in self.ranked if not isinstance(each.term, Counts)][
-            :MAX_FEATURES
-        ]
+        single = [each for each in self.ranked if not isinstance(each.term, Counts)]
+        self.carded = single[:MAX_FEATURES]
         # Only those with a card of their own have their bins and quantiles by class.
         detailed = version.read_summary(by_class={each.name for each in self.carded})
         self.known = {each.name: each for each in detailed.features} if detailed else {}
