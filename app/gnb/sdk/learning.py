@@ -114,10 +114,10 @@ def update(
             f"{version} has already learned {rows} of {origin.name}, and they would count twice. "
             "Give it new rows only, or insist with --force."
         )
-    with labelled_rows(version, source, target, reading) as data:
+    with labelled_rows(version, source, target, reading) as data, ThreadPoolExecutor(1) as pool:
+        learned = pool.submit(updating.update, version, data, origin)
         before = evaluation(version, data)
-        draft = updating.update(version, data, origin)
-    draft = rules.with_rule(draft, rule)
+    draft = rules.with_rule(learned.result(), rule)
     return publish(
         root, version.name, draft, reason, version, promote=promote, force=force, before=before
     )

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
+from threading import Lock
 
 from gnb.training.data.rows import Rows, Sampler
 
@@ -17,6 +18,7 @@ class Spool:
         self.sampler = Sampler(width, seed)
         self._file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 (see `close`)
         self._batches = 0
+        self._reading = Lock()
 
     def add(self, rows: Rows) -> None:
         pickle.dump(rows, self._file, protocol=5)  # which writes arrays without copying them
@@ -25,9 +27,13 @@ class Spool:
         self.sampler.add(rows)
 
     def __iter__(self) -> Iterator[Rows]:
-        self._file.seek(0)
+        """Several threads may each go through the rows at once."""
+        position = 0
         for _ in range(self._batches):
-            yield pickle.load(self._file)
+            with self._reading:
+                self._file.seek(position)
+                rows, position = pickle.load(self._file), self._file.tell()
+            yield rows
 
     def close(self) -> None:
         self._file.close()
