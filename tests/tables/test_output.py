@@ -1,10 +1,15 @@
 """Tables through pipes and over HTTP, and the form in which they come back."""
 
 import gzip
+import io
 import subprocess
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
+from gnb.tables import writing
+from gnb.tables.reading import open_table
 from tests.support import GNB, SETOSA
 
 HEADER = ";".join(["id", *SETOSA])
@@ -66,3 +71,19 @@ def test_every_command_reads_standard_input(registry, tmp_path):
     assert "\n8,b," in piped("predict", "m", "-", content=gzip.compress(b"x\n8\n"))
     assert "20 rows of standard input" in piped("evaluate", "m", "-")
     assert "already learned" in piped("update", "m", "-")
+
+
+@pytest.mark.parametrize(("form", "separator"), [("csv", ","), ("csv", ";"), ("tsv", ",")])
+def test_floats_are_spelled_alike_whatever_their_size(form, separator):
+    random = np.random.default_rng(0)
+    edges = [0.0, -0.0, 2.0, 1e-6, 1e-5, 1e-7, 1e10, 1e10 - 0.5, 5e-324, np.inf, np.nan, None]
+    sizes = random.normal(size=3000) * 10.0 ** random.integers(-12, 25, 3000)
+    floats = pa.array([*edges, *sizes.tolist(), *sizes.round(2).tolist()])
+    with open_table(f"a{separator}b\n".encode(), ["a", "b"]) as table:
+        out, style = io.BytesIO(), writing.Style(form, table)
+
+    writing.write(out, style, [pa.record_batch([floats, floats[::-1]], ["a", "b"])])
+
+    texts = [(text or "").replace(".", style.decimal) for text in floats.cast("string").to_pylist()]
+    lines = list(map(style.separator.join, zip(texts, texts[::-1], strict=True)))
+    assert out.getvalue().decode().splitlines()[1:] == lines

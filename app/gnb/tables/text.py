@@ -13,6 +13,7 @@ from gnb.tables.limits import BATCH_BYTES, MAX_ROW_BYTES
 HEAD_BYTES = 4 << 20
 KIND_BYTES = 4 << 10
 BLOCK_CHARACTERS = BATCH_BYTES - MAX_ROW_BYTES  # and then the rest of a row
+BLOCK_STEPS = 64
 # Given more to choose from, the library takes a table's few accents for Polish or Korean.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "cp1252", "cp1251"),
@@ -50,10 +51,13 @@ def read_lines(opener: Opener, encoding: str, errors: str = "strict") -> Iterato
 def read_blocks(opener: Opener, encoding: str) -> Iterator[bytes]:
     """Yield the same lines as `read_lines`, many at a time and as UTF-8."""
     with io.TextIOWrapper(opener(), encoding) as text:
-        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
-        while block:
-            yield (block + text.readline(MAX_ROW_BYTES + 1)).encode()
-            block = text.read(BLOCK_CHARACTERS)
+        # In small steps, so that the copies stay in the processor's cache.
+        step = partial(text.read, BLOCK_CHARACTERS // BLOCK_STEPS)
+        start = step().removeprefix("\ufeff")
+        while start:
+            parts = [start.encode(), *(step().encode() for _ in range(BLOCK_STEPS - 1))]
+            yield b"".join([*parts, text.readline(MAX_ROW_BYTES + 1).encode()])
+            start = step()
 
 
 def utf8_bytes(text: str) -> int:

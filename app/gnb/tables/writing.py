@@ -11,10 +11,12 @@ from typing import BinaryIO
 
 import msgspec
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from gnb.bayes.arrays import Flags, Floats
 from gnb.errors import UserError
 from gnb.tables import cells
 from gnb.tables.pipeline import in_parallel
@@ -124,20 +126,34 @@ def _with_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def _delimited_lines(batch: pa.RecordBatch, style: Style) -> pa.Buffer:
     parts = []
     for kind, run in groupby(batch.columns, lambda column: column.type):
-        if kind == pa.float64():
-            parts.append(_delimited_run(list(run), style))
+        if kind == pa.float64() and batch.num_rows:
+            parts.append(_float_rows(list(run), style))
         else:
             parts += [_delimited_cells(column, style) for column in run]
     return _joined(parts, style.separator, "\n")
 
 
-def _delimited_run(columns: list[pa.Array], style: Style) -> pa.Array:
-    """Write neighbouring columns as one, since each call to Arrow costs as much as a short one."""
+def _float_rows(columns: list[pa.Array], style: Style) -> pa.Array:
+    """Return neighbouring columns as one text a row. orjson writes floats faster than Arrow."""
     whole = pa.concat_arrays(columns)
-    by_row = whole.take(np.arange(len(whole)).reshape(len(columns), -1).T.ravel())
-    starts = np.arange(0, len(whole) + 1, len(columns))
-    rows = pa.ListArray.from_arrays(starts, _delimited_cells(by_row, style).fill_null(""))
-    return pc.binary_join(rows, style.separator)
+    values = whole.to_numpy(zero_copy_only=False).reshape(len(columns), -1).T.copy()
+    # Where the two spell a number differently, orjson leaves a null for Arrow's text to fill.
+    rows, places = np.divmod(np.flatnonzero(_spelled_apart(values)), len(columns))
+    spelled = cells.as_text(whole.take(places * len(values) + rows)).fill_null("")
+    values[rows, places] = np.nan
+    form = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"null", b"%b")
+    text = form % tuple(spelled.cast(pa.binary()).to_pylist())
+    if style.separator != ",":
+        text = text.translate(bytes.maketrans(b",.", (style.separator + style.decimal).encode()))
+    return pc.split_pattern(pa.array([text], pa.string()), f"]{style.separator}[").values
+
+
+@np.errstate(invalid="ignore")  # which a signalling NaN would raise
+def _spelled_apart(values: Floats) -> Flags:
+    """Arrow writes 2, 1e+10, 0.000002 and inf, and orjson 2.0, 10000000000.0, 2e-6 and null."""
+    size = np.abs(values)
+    apart: Flags = (size == np.floor(size)) | ~(size < 1e10) | ((size >= 1e-6) & (size < 1e-5))
+    return apart
 
 
 def _delimited_cells(column: pa.Array, style: Style) -> pa.Array:
