@@ -99,6 +99,16 @@ def test_a_frame_that_differs_in_one_cell_is_new(frame):
         assert gnb.update(model, changed).before["rows"] == len(frame)
 
 
+def test_infinity_can_be_a_marker():
+    model = learned({"x": np.where(GAP, np.inf, SMALL), "y": LABELS}, missing=np.inf)
+
+    marked, empty = model.predict_proba(np.array([[np.inf], [np.nan]]))
+
+    np.testing.assert_array_equal(marked, empty)
+    with pytest.raises(gnb.UserError, match="-inf is not a finite number"):
+        model.predict(np.array([[-np.inf]]))
+
+
 def test_an_array_is_in_the_order_of_the_features(frame):
     model = learned(frame, target="species", features=["wing", "coast", "beak"])
     rows = frame[model.features].to_numpy()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.scoring import Prediction, Scorer
+from gnb.bayes.words import match_key
 from gnb.sdk import caller, sources
 from gnb.tables.frames import Frame, batch_rows
 from gnb.tables.observations import Observations, open_for_model
@@ -56,7 +57,8 @@ def read_columns(
     layouts: Sequence[Sequence[str]] = (),
 ) -> Columns:
     """Return numbers in memory as they are, since reading them would cost as much as scoring."""
-    takes_numbers = reading is None and not scorer.inputs.codes
+    marks_infinity = any(match_key(text) in ("inf", "-inf") for text in scorer.model.missing)
+    takes_numbers = reading is None and not scorer.inputs.codes and not marks_infinity
     if takes_numbers and _is_matrix(scorer, table):
         return np.transpose(table)
     names = scorer.model.names

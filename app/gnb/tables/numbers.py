@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnb.bayes.arrays import Flags, Floats
-from gnb.bayes.words import DASHES, MISSING
+from gnb.bayes.words import DASHES, MISSING, match_key
 from gnb.tables import cells
 
 _PADDING = ' \t\r\n\0\u00a0\u202f"'
@@ -86,13 +86,14 @@ class Notation:
 
         `missing` holds further texts that mean no value.
         """
-        bad = np.zeros(len(column), dtype=bool)
+        parsed, bad = column, np.zeros(len(column), dtype=bool)
         if pa.types.is_float32(column.type):  # as text, it is 5.1 and not 5.099999904632568
-            column = cells.as_text(column)
+            parsed = cells.as_text(column)
         elif not cells.is_numeric(column):
-            column, bad = self._parse(cells.as_text(column), missing, unit)
-        values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        return Numbers(values, bad | np.isinf(values))
+            parsed, bad = self._parse(cells.as_text(column), missing, unit)
+        values = parsed.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        numbers = Numbers(values, bad | np.isinf(values))
+        return _without_markers(numbers, column, missing) if missing else numbers
 
     @property
     def _points_in_doubt(self) -> bool:
@@ -114,6 +115,18 @@ class Notation:
             if not plain or (parsed := quickly(text)) is None:
                 return _cell_by_cell(text, decimal, unit, refuse_points=doubt)
         return parsed, np.zeros(len(text), dtype=bool)
+
+
+def _without_markers(numbers: Numbers, column: pa.Array, missing: Collection[str]) -> Numbers:
+    """Match the refused cells as labels are matched. Parsing takes `inf`, and folds only ASCII."""
+    values, bad = numbers
+    if not bad.any():
+        return numbers
+    keys = set(map(match_key, missing))
+    distinct, which = cells.words(column.filter(pa.array(bad)))
+    is_marker = np.zeros_like(bad)
+    is_marker[bad] = np.array([match_key(word) in keys for word in distinct])[which]
+    return Numbers(np.where(is_marker, np.nan, values), bad & ~is_marker)
 
 
 def _cell_by_cell(

@@ -136,3 +136,36 @@ def test_every_faulty_column_is_named_at_once(registry, tmp_path, monkeypatch):
     message = registry.refused("train", file, "--target", "y")
 
     assert "line 2, column 'c'" in message and "line 352, column 'x'" in message
+
+
+@pytest.mark.parametrize(
+    ("cell", "marker"),
+    [
+        ("-999.0", "-999"),
+        ("−999", "−999"),
+        ("-9.999", "-9.999"),
+        ("-9.5", "-9,5"),
+        ("1,000", "1000"),
+        ("inf", "inf"),
+        ("Нет", "Нет"),
+        ("n.a.", "N.A"),
+    ],
+)
+def test_a_marker_among_numbers_is_not_measured(registry, cell, marker):
+    train(registry, [*[1, 2.5, 3, 4.5] * 9, cell, cell], "--missing", marker)
+
+    marked, empty = registry.predict("m", [cell, 1.5], ["", 1.5])
+
+    assert means(registry) == (2, 3.5)
+    assert marked["probability_a"] == empty["probability_a"]
+
+
+@pytest.mark.parametrize(
+    ("number", "marker"), [("2.5", "1,000"), ("2,5", "1.000"), ("2.5", "1,000,000"), ("2", "1 000")]
+)
+def test_a_marker_with_a_thousands_separator_is_refused(registry, tmp_path, number, marker):
+    file = write_csv(tmp_path / "m.csv", *table([1, number, marker] * 8, dict.fromkeys(range(24))))
+
+    message = registry.refused("train", file, "--target", "y", "--missing", marker)
+
+    assert f"Write --missing '{marker}' without a thousands separator" in message

@@ -15,6 +15,7 @@ from gnb.training.data import columns, conversion, labels, planning, splitting
 from gnb.training.data.conversion import Conversion, Seen
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.limits import MAX_CLASSES, MAX_MAGNITUDE, check_size
+from gnb.training.data.markers import check_markers
 from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
@@ -44,6 +45,7 @@ def for_training(
     if not table.has_header:
         table.notes.append("There is no header, so the first row is data. If not, pass --header.")
     with _surveyed(survey, recipe.seed, progress) as spool:
+        check_markers(recipe.missing, table.notation.decimal)
         forced = target in planning.select(table, recipe.categorical)
         rows, numbers = count_classes(survey, (), forced=forced)
         labels.check_classes(table.names[target], list(rows), list(rows.values()), forced=forced)

@@ -1,6 +1,5 @@
 """Which columns to survey: those that a recipe allows, or those that a model has."""
 
-import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import combinations
@@ -14,9 +13,9 @@ from gnb.bayes.terms.gaussian import Gaussian
 from gnb.bayes.words import DASHES, MISSING, match_key
 from gnb.errors import UserError
 from gnb.tables.added import LOG_COLUMNS, answer_columns
-from gnb.tables.numbers import is_number
 from gnb.tables.observations import feature_columns
 from gnb.tables.table import Table
+from gnb.training.data.markers import marker_values
 from gnb.training.data.survey import Column
 from gnb.training.data.vocabulary import Vocabulary
 from gnb.training.recipe import Recipe
@@ -45,7 +44,7 @@ def by_recipe(table: Table, target: int, recipe: Recipe) -> list[Column]:
     features, ignored = select(table, recipe.features), set(select(table, recipe.ignore))
     zeros, categories, numbers, counts = _asked_types(table, target, recipe)
     typed = zeros | categories | numbers | counts
-    markers = tuple(filter(math.isfinite, map(_marker_value, recipe.missing)))
+    markers = marker_values(recipe.missing)
     missing = [*MISSING - {"na"}, *recipe.missing]  # what NA means, the other values will show
     reasons = _not_features(table)
     named = typed.union(features)
@@ -113,10 +112,3 @@ def _asked_types(table: Table, target: int, recipe: Recipe) -> list[set[int]]:
     if len(asked[-1]) == 1:
         raise UserError("--counts takes two or more columns: it models the share of each.")
     return asked
-
-
-def _marker_value(text: str) -> float:
-    try:
-        return float(text.replace(",", ".")) if is_number(text) else math.nan
-    except ValueError as cause:
-        raise UserError(f"Write --missing {text} without a thousands separator.") from cause
