@@ -13,7 +13,7 @@ from gnb.bayes.record import Record
 from gnb.bayes.terms import KINDS, Term
 from gnb.bayes.terms.missingness import Missingness
 from gnb.bayes.terms.term import Context, Smoothing, padded
-from gnb.bayes.words import match_key
+from gnb.bayes.words import class_keys, find_class
 from gnb.errors import UserError, listing
 
 
@@ -132,9 +132,9 @@ def fit(model: Model, priors: Mapping[str, float] | str | None = None) -> Model:
 
 
 def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floats:
-    key = match_key if len(set(map(match_key, classes))) == len(classes) else str
-    given = {key(name): share for name, share in priors.items()}
-    if given.keys() != set(map(key, classes)) or len(given) < len(priors):
+    keys = class_keys(classes)
+    given = {find_class(name, keys): share for name, share in priors.items()}
+    if given.keys() != set(range(len(classes))) or len(given) < len(priors):
         raise UserError(
             f"The priors name {listing(priors)}, but the classes are {listing(classes)}. "
             "Give one prior for each class."
@@ -145,4 +145,4 @@ def _named_priors(priors: Mapping[str, float], classes: Sequence[Label]) -> Floa
                 f"The prior of {name} is {share:g}, so a class could never be predicted. "
                 "Give each a share such as 0.3, or take the class's rows out."
             )
-    return np.array([given[key(label)] for label in classes], dtype=float)
+    return np.array([given[at] for at in range(len(classes))], dtype=float)

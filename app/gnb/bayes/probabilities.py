@@ -7,6 +7,7 @@ import numpy as np
 from gnb.bayes.arrays import Floats, Integers
 
 SMALLEST_PROBABILITY = 1e-15
+Z_95 = 1.96  # standard errors on either side of a 95% interval
 
 
 def softmax(scores: Floats) -> Floats:
@@ -39,7 +40,6 @@ def log_loss(probabilities: Floats, labels: Integers) -> float:
 
 def plausible(share: float, rows: float) -> tuple[float, float]:
     """Return the 95% interval of a share of so many rows (Wilson's)."""
-    z = 1.96
-    middle = (share * rows + z**2 / 2) / (rows + z**2)
-    margin = z * math.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
+    middle = (share * rows + Z_95**2 / 2) / (rows + Z_95**2)
+    margin = Z_95 * math.sqrt(share * (1 - share) * rows + Z_95**2 / 4) / (rows + Z_95**2)
     return middle - margin, middle + margin

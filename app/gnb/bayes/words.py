@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 MAX_CHARACTERS = 1_000  # of a category or a label
@@ -44,6 +44,14 @@ def code_key(value: object) -> str:
     """Return `match_key`, but equal too for digits that differ only in their leading zeros."""
     key = match_key(value)
     return key.lstrip("0") or "0" if key.isdecimal() else key
+
+
+def find_class(name: object, keys: Sequence[str]) -> int | None:
+    """Return a class's position. An exact match wins; else case may differ, if only one fits."""
+    if name in keys:
+        return keys.index(name)
+    fitting = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:

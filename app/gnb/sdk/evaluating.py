@@ -13,18 +13,16 @@ from gnb.registry.store import Version
 from gnb.sdk import keywords, sources
 from gnb.sdk.caller import note, progress
 from gnb.sdk.keywords import PathLike, public
-from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, opened, own_registry
 from gnb.tables.observations import open_for_model
 from gnb.tables.options import ReadOptions
-from gnb.tables.reading import open_table
-from gnb.tables.table import Batch, Table
+from gnb.tables.reading import Source, open_table
+from gnb.tables.table import Batch, Table, is_position
 from gnb.training.assessment import new_rows, paired, requirements
 from gnb.training.assessment.requirements import Requirement
 from gnb.training.assessment.scores import by_name
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import NoLabels, for_model
-from gnb.training.data.names import is_position
 from gnb.training.data.outcomes import Matched, Outcomes, read_outcomes
 from gnb.training.data.totals import without_totals
 

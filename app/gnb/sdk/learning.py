@@ -14,18 +14,17 @@ from gnb.sdk.evaluating import evaluation, labelled_rows
 from gnb.sdk.keywords import PathLike, Reason, public
 from gnb.sdk.model import Model
 from gnb.sdk.publishing import Published, publish
-from gnb.sdk.sources import Source
 from gnb.sdk.versions import Named, named_registry, opened, own_registry, to_change
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped, stem
-from gnb.tables.reading import open_table
+from gnb.tables.reading import Source, open_table
+from gnb.tables.table import is_position
 from gnb.training import rules
 from gnb.training import train as training
 from gnb.training import update as updating
 from gnb.training.artifact import Origin
 from gnb.training.data.dataset import Dataset
 from gnb.training.data.loading import for_training
-from gnb.training.data.names import is_position
 
 
 @public

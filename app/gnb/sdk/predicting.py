@@ -16,6 +16,7 @@ from gnb.tables.folders import Folder
 from gnb.tables.observations import open_for_model
 from gnb.tables.options import ReadOptions
 from gnb.tables.predictions import with_answers
+from gnb.tables.reading import Source
 
 
 @public
@@ -59,7 +60,7 @@ def predict(
 
 def _write(
     version: Version,
-    source: sources.Source,
+    source: Source,
     reading: ReadOptions,
     out: BinaryIO,
     form: str,

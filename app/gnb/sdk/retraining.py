@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from gnb.registry.publishing import Draft
 from gnb.registry.store import Version
-from gnb.sdk.sources import Source
 from gnb.tables.frames import Frame
 from gnb.tables.options import ReadOptions
+from gnb.tables.reading import Source
 from gnb.training.recipe import Recipe
 
 

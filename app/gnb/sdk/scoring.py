@@ -14,6 +14,7 @@ from gnb.tables.frames import Frame, batch_rows
 from gnb.tables.observations import Observations, open_for_model
 from gnb.tables.options import ReadOptions
 from gnb.tables.pipeline import in_parallel
+from gnb.tables.reading import Source
 
 Columns = NDArray[Any] | list[NDArray[Any]]  # each feature's numbers, in the model's order
 
@@ -82,7 +83,7 @@ def _is_matrix(scorer: Scorer, table: Any) -> bool:
 
 def read_values(
     scorer: Scorer,
-    source: sources.Source,
+    source: Source,
     reading: ReadOptions | None = None,
     layouts: Sequence[Sequence[str]] = (),
 ) -> Floats:

@@ -10,8 +10,7 @@ from gnb.sdk import keywords
 from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped
-
-Source = Path | Piped | Frame | Folder
+from gnb.tables.reading import Source
 
 
 def existing(path: keywords.PathLike) -> Path:

@@ -34,10 +34,15 @@ def as_text(column: pa.Array) -> pa.Array:
         return pa.array([None if c is None else str(c) for c in column.to_pylist()], pa.string())
 
 
+def text_bytes(column: pa.Array) -> bytes:
+    """Return a text column's cells run together. A slice has those of its whole array."""
+    data = column.buffers()[2]
+    return data.to_pybytes() if data else b""
+
+
 def holds(column: pa.Array, characters: bytes) -> bool:
     """Say whether a text column may hold any of the characters, without looking at each cell."""
-    data = column.buffers()[2]
-    text = data.to_pybytes() if data else b""
+    text = text_bytes(column)
     return any(character in text for character in characters)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +16,9 @@ from gnb.bayes.scoring import row_ranges
 from gnb.errors import BadTable, listing, suggestion
 from gnb.tables import cells
 from gnb.tables.added import own_names
-from gnb.tables.folders import Folder
-from gnb.tables.frames import Frame
 from gnb.tables.numbers import SPREADSHEET_ERRORS, Notation, unit_of
 from gnb.tables.options import ReadOptions
-from gnb.tables.packing import Piped
-from gnb.tables.reading import open_table
+from gnb.tables.reading import Source, open_table
 from gnb.tables.table import Batch, Table
 
 SHORT_ROWS = 2_000
@@ -110,7 +106,7 @@ def check_values(table: Table, batch: Batch, column: int, feature: Input, values
 
 @contextmanager
 def open_for_model(
-    file: Path | Piped | bytes | Frame | Folder,
+    file: Source | bytes,
     model: Model,
     layouts: Sequence[Sequence[str]],
     options: ReadOptions | None = None,
@@ -124,16 +120,16 @@ def open_for_model(
 
 def _name_columns(table: Table, layouts: Sequence[Sequence[str]]) -> None:
     fitting = list({tuple(names): None for names in layouts if len(names) == len(table.names)})
-    if len(fitting) == 1:
-        table.rename(list(fitting[0]))
-        return table.notes.append(
-            f"There is no header, so the columns are taken as {listing(fitting[0])}."
+    if len(fitting) != 1:
+        choices = ", or else ".join(map(listing, fitting))
+        advice = (
+            f"they could be {choices}" if fitting else f"the model needs {listing(layouts[-1])}"
         )
-    choices = ", or else ".join(map(listing, fitting))
-    advice = f"they could be {choices}" if fitting else f"the model needs {listing(layouts[-1])}"
-    raise BadTable(
-        f"{table.source} has {len(table.names)} columns and no header; {advice}. Add a header."
-    )
+        raise BadTable(
+            f"{table.source} has {len(table.names)} columns and no header; {advice}. Add a header."
+        )
+    table.rename(list(fitting[0]))
+    table.notes.append(f"There is no header, so the columns are taken as {listing(fitting[0])}.")
 
 
 def feature_columns(table: Table, names: Sequence[str]) -> list[int]:
@@ -170,15 +166,23 @@ class Observations:
         """Yield at least one batch, so that even a table with no rows gives its columns."""
         batch = None
         for batch in self.table.batches(keep_gaps=keep_gaps):
-            self.table.notation.settle([batch.columns[at] for at in self._numeric.values()])
+            self._settle_decimal(batch)
             for part in row_ranges(self.model, len(batch.rows)):
                 yield Batch([column[part] for column in batch.columns], batch.rows[part])
         if batch is None:
             types = self.table.types or [pa.string()] * len(self.table.names)
             yield Batch([pa.nulls(0, kind) for kind in types], np.arange(0))
 
+    def read(self, batch: Batch) -> Floats:
+        """As `values`, for batches that somebody else takes from the table, in order."""
+        self._settle_decimal(batch)
+        return self.values(batch)
+
+    def _settle_decimal(self, batch: Batch) -> None:
+        self.table.notation.settle([batch.columns[at] for at in self._numeric.values()])
+
     def values(self, batch: Batch) -> Floats:
-        """Return the batch as (features, rows)."""
+        """Return one of `batches` as (features, rows). Several threads may call it at once."""
         table, model = self.table, self.model
         values = np.empty((len(self.columns), len(batch.rows)))
         numeric = {at: model.inputs[row] for row, at in self._numeric.items()}

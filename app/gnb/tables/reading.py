@@ -18,12 +18,14 @@ from gnb.tables.parquet import PARQUET_MARK, open_feather, open_parquet
 from gnb.tables.table import Table
 from gnb.tables.workbook import open_workbook
 
+Source = Path | Piped | Frame | Folder
+
 _WORKBOOK_MARKS = (ZIP_MARK, b"\xd0\xcf\x11\xe0")
 
 
 @contextmanager
 def open_table(
-    file: Path | Piped | bytes | Frame | Folder,
+    file: Source | bytes,
     wanted: Collection[str] = (),
     options: ReadOptions | None = None,
 ) -> Iterator[Table]:

@@ -108,7 +108,7 @@ class Table:
         named = [(column, text) for column, text in named if text]
         possible = (
             len(named) > 1  # data may well equal a header of one word, or of numbers
-            and all(text.encode() in _bytes(column) for column, text in named)
+            and all(text.encode() in cells.text_bytes(column) for column, text in named)
             and not all(is_number(text) for _, text in named)
         )
         same = np.full(len(columns[0]), possible)
@@ -158,10 +158,11 @@ class Table:
         """Return the column that a user means by a name, a position counted from 1, or `last`."""
         if text and (position := self.position(text)) is not None:
             return position
-        if text.lower() == "last":
-            return max((at for at, name in enumerate(self.names) if name), default=0)
-        if text.isdecimal() and 1 <= int(text) <= len(self.names):
-            return int(text) - 1
+        if is_position(text):
+            last = max((at for at, name in enumerate(self.names) if name), default=0)
+            position = int(text) - 1 if text.isdecimal() else last
+            if 0 <= position < len(self.names):
+                return position
         choices = f"a position from 1 to {len(self.names)}, or `last`"
         if not self.has_header:
             raise BadTable(
@@ -185,6 +186,6 @@ class Table:
         return BadTable(f"{place}: {cell[:60]} {what}")
 
 
-def _bytes(column: pa.Array) -> bytes:
-    """Return a text column's cells run together."""
-    return bytes(column.buffers()[2] or b"")
+def is_position(text: str) -> bool:
+    """Say whether a user may mean a column by its place. A column of that name comes first."""
+    return text.isdecimal() or text.lower() == "last"

@@ -6,7 +6,6 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -22,6 +21,7 @@ from gnb.registry.records import Artifact, Provenance, Summary, now
 from gnb.tables.folders import Folder
 from gnb.tables.frames import Frame
 from gnb.tables.packing import Piped
+from gnb.tables.reading import Source
 
 TINY_CLASS_ROWS = 5
 MAX_REMEMBERED_PARTS = 100
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     parts: Sequence[str] = ()  # the checksums of a folder's files
 
     @classmethod
-    def of(cls, source: Path | Piped | Frame | Folder) -> "Origin":
+    def of(cls, source: Source) -> "Origin":
         if isinstance(source, Frame):
             return cls("a table in memory", source.checksum())
         if isinstance(source, Piped):

@@ -10,13 +10,12 @@ from gnb.bayes.arrays import Label
 from gnb.bayes.decision import PREDICTION_FIELDS, Rule
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import plausible
-from gnb.bayes.words import class_keys, match_key
+from gnb.bayes.words import class_keys, find_class, match_key
 from gnb.errors import UserError, listing, suggestion
 from gnb.registry.held_out import HeldOut, OperatingPoints
 from gnb.registry.publishing import Draft
 from gnb.registry.records import Metrics
 from gnb.training.assessment.scores import for_positive, under_rule
-from gnb.training.data.labels import find_class
 
 
 def combined(asked: Rule, followed: Rule | None) -> Rule:

@@ -68,7 +68,7 @@ def test_a_comparison_scores_each_row_once_with_each_version(registry, traffic, 
 
 def test_options_for_reading_go_to_the_labels_beside_a_log(registry, traffic, tmp_path):
     (tmp_path / "outcomes.csv").write_text("7|auk\n8|gull\n")
-    flags = ["--on", "1", "--target", "last", "--no-header"]
+    flags = ["--on", "1", "--target", "LAST", "--no-header"]
 
     assert registry.json("evaluate", "m", *traffic[:3], *flags)["rows"] == 2
 

@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gnb.bayes.arrays import Flags, Floats, Integers
-from gnb.bayes.probabilities import likeliest
+from gnb.bayes.probabilities import Z_95, likeliest
 from gnb.training.assessment.scores import calibration_bins
-
-Z = 1.96
 
 
 class Difference(NamedTuple):
@@ -25,7 +23,7 @@ class Difference(NamedTuple):
 
     @classmethod
     def of(cls, difference: float, variance: float) -> "Difference":
-        margin = Z * float(np.sqrt(max(variance, 0)))
+        margin = Z_95 * float(np.sqrt(max(variance, 0)))
         return cls(difference, difference - margin, difference + margin)
 
 

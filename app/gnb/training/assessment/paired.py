@@ -18,7 +18,6 @@ from gnb.training.assessment.new_rows import Predictor
 from gnb.training.assessment.scores import Tally, by_name, sought_classes
 from gnb.training.data import labels as labelling
 from gnb.training.data.dataset import Dataset
-from gnb.training.data.loading import reader
 from gnb.training.data.rows import second_class_rows
 from gnb.training.data.survey import Progress
 
@@ -42,12 +41,12 @@ class Changes:
 
     def __init__(self, table: Table, ours: Scorer, theirs: Scorer, progress: Progress) -> None:
         self._scorers, self._progress = (ours, theirs), progress
-        self._readers = [reader(Observations(table, each.model)) for each in self._scorers]
+        self._observations = [Observations(table, each.model) for each in self._scorers]
         self._counts = np.zeros([len(each.model.classes) for each in self._scorers], dtype=int)
 
     def add_rows(self, batch: Batch) -> None:
         ours, theirs = self._scorers
-        new, old = (read(batch) for read in self._readers)
+        new, old = (each.read(batch) for each in self._observations)
         larger = max(ours.model, theirs.model, key=lambda model: len(model.classes))
         for part in row_ranges(larger, len(batch.rows)):
             pairs = ours.predict(new[:, part]).best, theirs.predict(old[:, part]).best

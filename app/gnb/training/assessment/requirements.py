@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gnb.bayes.arrays import Label
-from gnb.bayes.words import class_keys
+from gnb.bayes.words import class_keys, find_class
 from gnb.errors import UserError, listing, suggestion
 from gnb.training.assessment.scores import OF_EACH_CLASS, OVERALL
-from gnb.training.data.labels import find_class
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*(\d+\.?\d*|\.\d+)(%?)")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gnb.bayes.arrays import Label
 from gnb.bayes.model import Model
-from gnb.bayes.words import DASHES, MISSING, class_keys, code_key, match_key
+from gnb.bayes.words import DASHES, MISSING, class_keys, code_key
 from gnb.errors import BadTable, listing
 from gnb.tables.numbers import SPREADSHEET_ERRORS, is_number
 from gnb.training.data.columns import case_matters
@@ -38,14 +38,6 @@ def classes_of(rows: Mapping[str, int], known: Sequence[Label] = ()) -> dict[str
             plain = [word for word in group if _INTEGER.fullmatch(word)]  # 1, sooner than 01
             found |= dict.fromkeys(group, own[0] if own else commonest(plain or group, rows))
     return {word: found[word] for word in rows}
-
-
-def find_class(name: Label, keys: Sequence[str]) -> int | None:
-    """Return a class's position. An exact match wins; else case may differ, if only one fits."""
-    if name in keys:
-        return keys.index(name)
-    fitting = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
-    return fitting[0] if len(fitting) == 1 else None
 
 
 def is_stray(word: str, others: Sequence[str]) -> bool:

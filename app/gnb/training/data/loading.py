@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnb.bayes.arrays import Floats, Integers, Label
+from gnb.bayes.arrays import Integers, Label
 from gnb.bayes.model import Model
 from gnb.errors import BadTable, listing
 from gnb.tables.observations import Observations
@@ -20,7 +20,7 @@ from gnb.training.data.pooling import pooled
 from gnb.training.data.rows import Rows
 from gnb.training.data.splitting import Splitting
 from gnb.training.data.spool import Spool
-from gnb.training.data.survey import Progress, Reader, Survey
+from gnb.training.data.survey import Progress, Survey
 from gnb.training.data.target import count_classes, find_target
 from gnb.training.data.vocabulary import Vocabulary
 from gnb.training.recipe import Recipe
@@ -89,7 +89,7 @@ def for_model(
     used = [column.position for column in planned]
     if beside:
         observations = Observations(table, beside)
-        survey.readers["beside"] = reader(observations)
+        survey.readers["beside"] = observations.read
         used += observations.columns
     if position in used:
         raise BadTable(f"{target!r} is one of the model's features, not its label. Check --target.")
@@ -98,18 +98,6 @@ def for_model(
         seen = labels.extended(model.classes, list(rows), list(rows.values()))
         conversions = list(map(conversion.for_model, planned, spool.sampler.sample().values))
         yield _dataset(survey, spool, conversions, seen, numbers, model.classes, Splitting())
-
-
-def reader(observations: Observations) -> Reader:
-    """Return what reads a model's features from batches that somebody else takes from the table."""
-    pairs = zip(observations.columns, observations.model.inputs, strict=True)
-    numeric = [at for at, feature in pairs if feature.is_number]
-
-    def read(batch: Batch) -> Floats:
-        observations.table.notation.settle([batch.columns[at] for at in numeric])
-        return observations.values(batch)
-
-    return read
 
 
 @contextmanager

@@ -13,11 +13,6 @@ _JOINED_ID = re.compile(r"(?!.*(a|ac|b|flu|gr|hum|lip|liqu|rap|sol|val)ids?$).*i
 _UNNAMED = re.compile(r"|unnamed: \d+|__index_level_\d+__")
 
 
-def is_position(text: str) -> bool:
-    """Say whether a user means a column by its place, and not by its name."""
-    return text.isdecimal() or text == "last"
-
-
 def is_unnamed(name: str) -> bool:
     return bool(_UNNAMED.fullmatch(name.lower()))
 

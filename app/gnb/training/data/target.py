@@ -9,10 +9,9 @@ from gnb.bayes.arrays import Integers, Label
 from gnb.bayes.words import class_keys
 from gnb.errors import BadTable, listing
 from gnb.tables.added import LOG_ID, answer_columns, own_names
-from gnb.tables.table import Table
+from gnb.tables.table import Table, is_position
 from gnb.training.data import labels
 from gnb.training.data.limits import MAX_CLASSES
-from gnb.training.data.names import is_position
 from gnb.training.data.survey import Survey
 from gnb.training.data.vocabulary import alike
 
