@@ -21,10 +21,12 @@ def with_example(model: Model, rows: Rows) -> Model:
         return bool(np.isclose(rows.values[numbers], example, rtol=1e-12, atol=0).all(axis=0).any())
 
     if numbers:
-        first = numbers[0]
-        step = max(_step(rows.values[first]) / 10, abs(float(examples[first])) * 1e-10)
+        # A fraction looks wrong in a column of whole numbers, so another moves if there is one.
+        moved = next((at for at in numbers if not _are_whole(rows.values[at])), numbers[0])
+        step = max(_step(rows.values[moved]) / 10, abs(float(examples[moved])) * 1e-10)
+        step = max(step, _least_step(model.inputs[moved], rows.values[moved]))
         while is_a_training_row():
-            examples[first] = round_to(float(examples[first]) + step, step)
+            examples[moved] = round_to(float(examples[moved]) + step, step)
             step *= 2
     pairs = zip(model.inputs, examples, strict=True)
     return replace(model, inputs=tuple(replace(each, example=value) for each, value in pairs))
@@ -35,7 +37,18 @@ def _typical_value(feature: Input, values: Floats) -> float | str:
     values = values[~np.isnan(values)]
     if feature.categories:
         return feature.categories[np.bincount(values.astype(int), minlength=1).argmax()]
-    return round_to(np.median(values), _step(values)) if values.size else 0.0
+    step = max(_step(values), _least_step(feature, values))
+    return round_to(np.median(values), step) if values.size else 0.0
+
+
+def _are_whole(values: Floats) -> bool:
+    return not (values % 1 > 0).any()
+
+
+def _least_step(feature: Input, values: Floats) -> float:
+    """A count stays whole, unless the table's own are not."""
+    is_count = feature.minimum == 0
+    return 1.0 if is_count and _are_whole(values) else 0.0
 
 
 def _step(values: Floats) -> float:
