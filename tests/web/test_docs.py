@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from tests.support import birds, serving
+from tests.support import SETOSA, birds, serving
 from tests.web.checks import SCREENS
 
 DOCS_OWN = re.compile("/openapi|/models$")
@@ -48,6 +48,16 @@ def test_examples_work_as_they_stand_behind_a_path_prefix(page, proxied):
     expect(operation(page, "/model/odd/predict")).to_contain_text("<b>x</b>")
 
 
+def test_trying_out_is_no_traffic_but_its_curl_command_would_be(page, serve, examples):
+    server = serve(examples)
+    page.goto(f"{server.url}/docs")
+    assert try_out(page, "/model/iris/predict").status == 200
+    expect(page.locator(".curl-command")).to_contain_text("sepal_length")
+    assert "trial" not in page.inner_text(".curl-command").lower()
+    server.post("/model/iris/predict", json={"observations": [SETOSA] * 2})
+    assert server.get("/model/iris/drift").json()["rows"] == 2
+
+
 def test_models_appear_once_authorised_and_go_on_logout(page, keyed):
     page.goto(f"{keyed.url}/docs")
     expect(operation(page, "/predict")).to_be_visible()
@@ -58,6 +68,7 @@ def test_models_appear_once_authorised_and_go_on_logout(page, keyed):
     assert try_out(page, "/model/iris/predict").json()["prediction"] == "versicolor"
     assert try_out(page, "/model/{reference}/predict").status == 200
     assert try_out(page, "/predict").status == 200
+    expect(operation(page, "/predict").locator(".curl-command")).to_contain_text("Bearer sesame")
     page.locator(".auth-wrapper .authorize").click()
     page.get_by_role("button", name="Remove authorization").click()
     expect(operation(page, "/model/iris/predict")).to_have_count(0)

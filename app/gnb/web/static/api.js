@@ -1,6 +1,9 @@
 // The public API, by relative URL so that any path prefix works.
 import { $, say } from "./dom.js";
 
+// What is tried on a page is no traffic: it must not raise the drift alert, or be logged.
+export const TRIAL_HEADER = { "X-Gnb-Trial": "true" };
+
 const STORED_KEY = `gnb-key ${new URL(".", location).pathname}`;
 let key = stored(() => sessionStorage.getItem(STORED_KEY)) ?? "";
 let asking = null;
@@ -21,8 +24,7 @@ class Refusal extends Error {
 /** Fetch, asking for a key for as long as the server wants one. Throws a `Refusal`. */
 export async function request(path, options = {}) {
   const sent = key;
-  // What is tried here is no traffic: it must not raise the drift alert, or be logged.
-  const headers = { ...options.headers, ...keyHeaders(), "X-Gnb-Trial": "true" };
+  const headers = { ...options.headers, ...keyHeaders(), ...TRIAL_HEADER };
   const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Refusal("The server cannot be reached.");
   });

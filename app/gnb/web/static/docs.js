@@ -1,4 +1,5 @@
 // Swagger UI, with a key that is checked, and with examples for the model that is picked.
+import { TRIAL_HEADER } from "./api.js";
 import { $ } from "./dom.js";
 
 let authorised = null; // by scheme, as Swagger UI has it
@@ -48,9 +49,10 @@ function start() {
     validatorUrl: null,
     plugins: [() => ({ statePlugins })],
     requestInterceptor(request) {
-      if (request.loadSpec) Object.assign(request.headers, keyHeader(authorised));
+      Object.assign(request.headers, request.loadSpec ? keyHeader(authorised) : TRIAL_HEADER);
       return request;
     },
+    showMutatedRequest: false, // the curl command is an ordinary request
   });
   if (authorised) ui.authActions.authorize(authorised);
 }
