@@ -106,6 +106,18 @@ def test_many_stalled_small_bodies_are_bounded_too(tight):
     assert total(tight, "gnb_requests_total", status="499") >= 100
 
 
+def test_a_queue_that_fills_the_budget_by_itself_still_moves():
+    """A file always joins the queue, and small ones are let in beyond the budget."""
+    table = ",".join(SETOSA).encode() + b"\n5.0,3.2,1.5,0.3" * 5_000
+    headers = {"content-type": "application/octet-stream"}
+    with (
+        serving(EXAMPLES, max_body_bytes=100_000, max_held_bytes=100_000) as server,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        statuses = pool.map(lambda _: post(server, table, headers).status_code, range(8))
+        assert list(statuses) == [200] * 8
+
+
 def test_silent_and_stalled_clients_are_dropped(impatient):
     whole = head(len(ONE)) + ONE
     with ExitStack() as stack:

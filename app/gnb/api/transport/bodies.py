@@ -33,6 +33,7 @@ class Budget:
 
     def __init__(self, settings: Settings) -> None:
         self.held = 0
+        self._replies = 0  # that clients have yet to take
         self._most = max(settings.max_held_bytes, settings.max_body_bytes)
 
     def check(self, size: int, arrived: int = 0) -> None:
@@ -42,8 +43,9 @@ class Budget:
             raise busy()
 
     @property
-    def overdrawn(self) -> bool:
-        return self.held > self._most
+    def waits_for_clients(self) -> bool:
+        """Whether unread replies keep it overdrawn. Waiting would never free a queued body."""
+        return self._replies > 0 and self.held > self._most
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
@@ -52,6 +54,15 @@ class Budget:
             yield
         finally:
             self.held -= size
+
+    @contextmanager
+    def holding_reply(self, size: int) -> Iterator[None]:
+        self._replies += 1
+        try:
+            with self.holding(size):
+                yield
+        finally:
+            self._replies -= 1
 
 
 def keep_small_buffers() -> None:

@@ -147,7 +147,7 @@ class Handler:
             try:
                 async with asyncio.timeout(self._queue_seconds):
                     await turn.enter_async_context(self._large_turn)
-                    while self.budget.overdrawn:  # by replies that clients have yet to take
+                    while self.budget.waits_for_clients:
                         await asyncio.sleep(0.02)
             except TimeoutError:
                 raise bodies.busy() from None
