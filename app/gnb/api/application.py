@@ -18,7 +18,7 @@ from gnb.api.pages.openapi import Documents
 from gnb.api.protocols.kserve_v1 import KSERVE_V1
 from gnb.api.protocols.mlflow import MLFLOW
 from gnb.api.protocols.native.protocol import NATIVE
-from gnb.api.protocols.references import VERSION_HEADER
+from gnb.api.protocols.references import NOTES_HEADER, VERSION_HEADER
 from gnb.api.protocols.v2.binary import JSON_LENGTH
 from gnb.api.protocols.v2.protocol import OPEN_INFERENCE
 from gnb.api.service import Service
@@ -28,6 +28,7 @@ from gnb.settings import Settings
 
 PROTOCOLS = [NATIVE, OPEN_INFERENCE, KSERVE_V1, MLFLOW]
 SUM_SECONDS = 0.5
+EXPOSED = ["x-request-id", "retry-after", VERSION_HEADER, NOTES_HEADER, JSON_LENGTH.decode()]
 
 log = logging.getLogger("gnb")
 
@@ -58,8 +59,7 @@ def create_gateway(settings: Settings, catalog: Catalog | None = None) -> Gatewa
 
 def with_cors(gateway: Gateway, settings: Settings) -> ASGIApp:
     if origins := settings.cors_origins:
-        exposed = ["x-request-id", "retry-after", VERSION_HEADER, JSON_LENGTH.decode()]
-        return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
+        return CORSMiddleware(gateway, origins, ["GET", "POST"], ["*"], expose_headers=EXPOSED)
     return gateway
 
 

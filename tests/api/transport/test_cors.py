@@ -41,7 +41,7 @@ def test_a_named_origin_can_read_answers_and_refusals(shared):
     refusal = predict(shared, origin=ORIGIN)
     assert (answer.status_code, answer.headers[ALLOWED]) == (200, ORIGIN)
     assert (refusal.status_code, refusal.headers[ALLOWED]) == (401, ORIGIN)
-    for header in ("x-request-id", "inference-header-content-length"):
+    for header in ("x-request-id", "inference-header-content-length", "gnb-notes"):
         assert header in answer.headers["access-control-expose-headers"]
 
 

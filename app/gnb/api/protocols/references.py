@@ -9,7 +9,7 @@ from gnb.api.errors import Refusal, as_refusal
 from gnb.api.service import Served, Service
 from gnb.errors import UserError
 
-VERSION_HEADER = "gnb-version"
+VERSION_HEADER, NOTES_HEADER = "gnb-version", "gnb-notes"
 REFERENCE_HELP = "`NAME`, `NAME@VERSION` or `NAME@ALIAS`"
 
 Reference = Annotated[str, Path(description=REFERENCE_HELP)]

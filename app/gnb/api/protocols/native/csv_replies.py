@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gnb.api.decoding.csv_bodies import CsvRows, without_flags
 from gnb.api.endpoint import Reply
-from gnb.api.protocols.references import naming
+from gnb.api.protocols.references import NOTES_HEADER, naming
 from gnb.api.service import Served
 from gnb.bayes.scoring import Prediction
 from gnb.tables import writing
@@ -22,7 +22,7 @@ def write_csv(served: Served, rows: CsvRows, prediction: Prediction) -> Reply:
     writing.write(out, style, _answered(rows, prediction, style))
     headers = naming(served)
     if notes := " ".join(map(without_flags, rows.observations.table.notes)):
-        headers.append((b"gnb-notes", quote(notes[:MAX_NOTES_CHARACTERS]).encode()))
+        headers.append((NOTES_HEADER.encode(), quote(notes[:MAX_NOTES_CHARACTERS]).encode()))
     return Reply(out.getvalue(), media_type=b"text/csv; charset=utf-8", headers=headers)
 
 
