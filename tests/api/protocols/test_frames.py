@@ -107,6 +107,14 @@ def test_mlflow_takes_bare_nan_in_a_large_body(server, form):
     assert_as_native(server, "iris", [[None, *row]], found[-1:])
 
 
+@pytest.mark.parametrize("form", ["split", "records"])
+@pytest.mark.parametrize("rows", [1, 10_000])
+def test_mlflow_ignores_a_nested_column_in_a_body_of_any_size(server, form, rows):
+    orders = [{"at": [[1], [2]]}] * 5
+    body = MLFLOW[form]([*NAMES, "orders"], [[*ROWS[0], orders]] * rows)
+    assert_as_native(server, "iris", ROWS[:1] * rows, shares(invoke(server, "iris", body)))
+
+
 @mlflow_forms
 @pytest.mark.parametrize("cell", [True, "2", inf])
 def test_mlflow_refuses_what_is_no_finite_number(server, form, cell):

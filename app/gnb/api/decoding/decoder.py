@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from gnb.api.decoding.fast_json import FastRows
-from gnb.api.decoding.json_text import cut_between_rows
+from gnb.api.decoding.json_text import cut_between_rows, cut_by_depth, has_nested_rows
 from gnb.api.decoding.schemas import Schemas
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Location, Problem
 from gnb.bayes.arrays import Floats
@@ -103,7 +103,7 @@ class Decoder:
     ) -> Iterator[tuple[int, object]]:
         """Yield each piece's first row number, and its values or else its parsed JSON."""
         total = 0
-        for piece in self._cut(text):
+        for piece in self._cut(text, fast):
             rows: Any = (
                 self._fast.decode(piece) if fast and len(piece) <= MAX_PARSED_BYTES else None
             )
@@ -116,7 +116,9 @@ class Decoder:
             yield total, rows
             total += count
 
-    def _cut(self, text: bytes) -> Iterator[bytes]:
+    def _cut(self, text: bytes, fast: bool) -> Iterator[bytes]:
+        if not fast and has_nested_rows(text):  # a column that is ignored may hold anything
+            return cut_by_depth(text, PIECE_BYTES, self.max_rows)
         return cut_between_rows(text, PIECE_BYTES, MAX_PARSED_BYTES)
 
     def matrix(self, numbers: NDArray[Any], loc: Location) -> Floats:

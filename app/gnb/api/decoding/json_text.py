@@ -18,6 +18,7 @@ MAX_NAMES = 100_000  # of columns or keys, each of which becomes a Python object
 Parsed = TypeVar("Parsed")
 
 _MARK = b"\0"  # valid JSON never holds it
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _ROWS = re.compile(rb"\[\s*[\[\]]")
 _BETWEEN_ROWS = re.compile(rb"[\]}]\s*(,)\s*[\[{]")
 _REST_OF_STRING = re.compile(rb'(?:[^"\\]|\\.)*+"?')
@@ -67,6 +68,12 @@ def check_names(text: bytes, sign: bytes, loc: Location) -> None:
 def is_flat(array: bytes) -> bool:
     """Say whether an array starts with a value, and so is neither nested nor empty."""
     return not _ROWS.match(array)
+
+
+def has_nested_rows(array: bytes) -> bool:
+    """Say whether a row seems to hold a list or an object. Brackets in strings count too."""
+    brackets = array.translate(None, _ALL_BUT_BRACKETS).replace(b"{", b"[")
+    return b"[[" in brackets[1:]
 
 
 def in_rows(flat: bytes, width: int) -> bytes:

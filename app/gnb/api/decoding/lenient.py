@@ -32,7 +32,7 @@ class LenientDecoder(Decoder):
     ) -> Floats:
         return super().many(observations, loc, first_row, self._as_list)
 
-    def _cut(self, text: bytes) -> Iterator[bytes]:
+    def _cut(self, text: bytes, fast: bool) -> Iterator[bytes]:
         return cut_by_depth(text, PIECE_BYTES, PIECE_BYTES // self.row_bytes)
 
     def _as_list(self, observation: object, loc: Location) -> object:
