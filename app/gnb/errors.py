@@ -9,6 +9,10 @@ from itertools import islice
 
 MAX_COMPARED_NAMES = 200  # comparing is slow, and one request may ask for 20 suggestions
 
+# Messages name the commands' flags, which Python and HTTP reword. Quoted text is the user's own.
+QUOTED_PATTERN = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+FLAG_PATTERN = r"(?<![^\s(`])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-]|\.\w)"
+
 
 class UserError(Exception):
     """A mistake in what was asked, not in the program."""

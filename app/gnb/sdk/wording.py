@@ -5,6 +5,7 @@ import shlex
 from typing import get_type_hints
 
 from gnb.bayes.decision import Rule
+from gnb.errors import FLAG_PATTERN, QUOTED_PATTERN
 from gnb.tables.options import ReadOptions
 from gnb.training.recipe import Recipe
 
@@ -41,16 +42,15 @@ _KEYWORDS = {
 }
 _SWITCHES = {name for name, kind in _KEYWORDS.items() if kind in (bool, bool | None)}
 
-_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # Prose may follow a flag too, so a value is quoted, or one of these.
-_VALUE = rf"{_QUOTED}|(?<=--decimal )[.,]|(?<=--encoding )cp\d+|(?<=--missing )-?\d\S*"
-_FLAG = rf"(?<![^\s(`])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w-]|\.\w)(?: (?P<value>{_VALUE}))?"
+_VALUE = rf"{QUOTED_PATTERN}|(?<=--decimal )[.,]|(?<=--encoding )cp\d+|(?<=--missing )-?\d\S*"
+_FLAG = rf"{FLAG_PATTERN}(?: (?P<value>{_VALUE}))?"
 # A command has arguments where it ends the sentence, or where its first is a reference.
 _COMMAND = (
     rf"`?\bgnb (?P<command>{_COMMANDS})\b(?P<argument> \S+@\w+| \S+(?= --))?"
     r"(?P<flags>(?: --[a-z-]+(?: (?:'[^']*'|[^\s`-][^\s`]*)(?= --|`|$))?)*)`?"
 )
-_PART = re.compile(f"{_QUOTED}|{_COMMAND}|{_FLAG}")
+_PART = re.compile(f"{QUOTED_PATTERN}|{_COMMAND}|{_FLAG}")
 
 
 def in_python(message: str) -> str:
@@ -88,5 +88,5 @@ def _keyword(flag: str, value: str | None) -> str | None:
     if value and name == "threshold":
         return f"threshold={value}"
     if value:
-        return f"{name}={value if re.fullmatch(_QUOTED, value) else repr(value)}"
+        return f"{name}={value if re.fullmatch(QUOTED_PATTERN, value) else repr(value)}"
     return f"{name}={not flag.startswith('no-')}" if name in _SWITCHES else name

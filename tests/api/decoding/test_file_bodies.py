@@ -105,3 +105,9 @@ def test_refusal_gives_advice_that_needs_no_flag(limited, content, end):
     reply = post(limited, content)
     assert reply.status_code == 422
     assert reply.json()["detail"][0]["msg"].endswith(end)
+
+
+def test_a_cell_that_looks_like_a_flag_leaves_the_refusal_whole(limited):
+    table = pd.DataFrame([SETOSA, SETOSA | {"petal_width": "wide --see note"}]).to_csv(index=False)
+    message = post(limited, table).json()["detail"][0]["msg"]
+    assert message.endswith("'wide --see note' is not a finite number. Correct or empty it.")

@@ -8,7 +8,7 @@ import numpy as np
 from gnb.api.decoding.decoder import Decoder, header_line
 from gnb.api.decoding.fast_csv import FastCsv, Rows
 from gnb.bayes.arrays import Floats
-from gnb.errors import BadTable
+from gnb.errors import FLAG_PATTERN, QUOTED_PATTERN, BadTable
 from gnb.registry.store import Version
 from gnb.tables import cells
 from gnb.tables.added import LOG_ID
@@ -23,8 +23,9 @@ keep_pandas_out()
 
 MAX_HEADERS = 4  # that a version remembers
 _SOURCE = "The body"
+_QUOTED_OR_FLAG = re.compile(f"{QUOTED_PATTERN}|{FLAG_PATTERN}")
 # The reader's messages end with any advice about flags, as a sentence or a clause of its own.
-_FLAG, _LAST_CLAUSE = re.compile(r"(?<= )--[a-z]"), re.compile(r"(.*)(\. |, (or|and|choose) ).*")
+_LAST_CLAUSE = re.compile(r"(.*)(\. |, (or|and|choose) ).*")
 
 
 class CsvBody(NamedTuple):
@@ -106,5 +107,7 @@ def read_csv(
 
 def without_flags(message: str) -> str:
     """Leave out the advice that only a command's user can follow."""
-    start, *flags = _FLAG.split(message)
-    return _LAST_CLAUSE.sub(r"\1.", start) if flags else message
+    for found in _QUOTED_OR_FLAG.finditer(message):
+        if found["flag"]:
+            return _LAST_CLAUSE.sub(r"\1.", message[: found.start()])
+    return message
