@@ -1,6 +1,7 @@
 """A folder of Parquet files as one table."""
 
 import datetime
+from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
@@ -105,6 +106,16 @@ def test_columns_are_joined_by_name_whatever_their_types(iris, tmp_path):
     assert answers["probability_setosa"].to_pylist() == list(iris.predict_proba(rows)[:, 0])
 
 
+def test_joining_two_types_never_changes_a_value(iris, tmp_path):
+    put(tmp_path, "1.parquet", irises(1, id=[2**53 + 1]))
+    put(tmp_path, "2.parquet", irises(1, id=[Decimal("1.5")]))
+    assert iris.with_predictions(tmp_path)["id"].to_pylist() == [2**53 + 1, 1.5]
+
+    put(tmp_path, "2.parquet", irises(1, id=[1.5]))
+    with pytest.raises(gnb.UserError, match="'id' has several types"):
+        iris.with_predictions(tmp_path)
+
+
 def test_rows_that_lack_a_feature_are_counted(examples, tmp_path):
     folder = put(tmp_path / "log", "1.parquet", irises(3, species=["setosa"] * 3, spare=[1] * 3))
     put(folder, "2.parquet", irises(2, species=["setosa"] * 2).drop_columns("petal_width"))
@@ -135,8 +146,28 @@ def test_a_folder_that_is_no_table_is_refused_with_the_cause(zoo, iris, tmp_path
     assert "no Parquet file: a.csv" in zoo.run("predict", "iris", tmp_path).stderr
     put(tmp_path, "rose/1.parquet", logged(iris, irises(2)))
     assert "logs of several models: iris, rose" in zoo.refused("predict", "iris", tmp_path)
-    (tmp_path / "rose/_delta_log").mkdir()
-    assert "Delta table" in zoo.refused("predict", "iris", tmp_path / "rose")
+
+
+@pytest.mark.parametrize(
+    ("kind", "file"),
+    [
+        ("Delta", "_delta_log/0.json"),
+        ("Iceberg", "metadata/v1.metadata.json"),
+        ("Hudi", ".hoodie/1"),
+    ],
+)
+def test_a_table_whose_files_hold_deleted_rows_is_refused(zoo, tmp_path, kind, file):
+    put(tmp_path, "data/1.parquet", irises(2))
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).touch()
+
+    assert f"{kind} table" in zoo.refused("predict", "iris", tmp_path)
+
+
+def test_a_link_to_nothing_is_named(zoo, tmp_path):
+    (put(tmp_path, "1.parquet", irises(2)) / "2.parquet").symlink_to("not-fetched")
+
+    assert "no Parquet file: 2.parquet" in zoo.run("predict", "iris", tmp_path).stderr
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:4] + bytes(40) + b[44:]])

@@ -1,13 +1,18 @@
 """Arrow's JSON reader takes only what the line-by-line reader takes, and gives the same cells."""
 
+import json
+
+import pyarrow.parquet
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import gnb
 from gnb.errors import BadTable
 from gnb.tables import json_lines, text
 from gnb.tables.packing import Piped
 from gnb.tables.reading import open_table
+from tests.support import SETOSA
 
 FIRST = '{"x": 1.5, "id": 7, "word": "2024-01-02", "flag": true, "gap": null}\n'
 USUAL = {
@@ -93,6 +98,18 @@ def test_a_fault_keeps_its_line_across_blocks(monkeypatch):
 
 def test_a_key_may_first_come_after_many_like_lines():
     assert outcome(FIRST * 50 + '{"late": 1}\n')[0][-1] == ["None"] * 50 + ["1"]
+
+
+def test_a_column_that_changes_type_between_batches_becomes_text(zoo, tmp_path, monkeypatch):
+    monkeypatch.setattr(json_lines, "BATCH_ROWS", 2)
+    file, out = tmp_path / "rows.jsonl", tmp_path / "out.parquet"
+    file.write_text("\n".join(json.dumps(SETOSA | {"id": each}) for each in ["a", None, [1], [2]]))
+
+    answers = gnb.load("iris", registry=zoo.path).with_predictions(file)
+    zoo.run("predict", "iris", file, "-o", out)
+
+    assert answers["id"].to_pylist() == ["a", None, "[1]", "[2]"]
+    assert pyarrow.parquet.read_table(out) == answers
 
 
 def test_a_key_may_hold_any_character():

@@ -17,13 +17,19 @@ from gnb.bayes.words import match_key
 from gnb.errors import BadTable, listing
 from gnb.tables import cells
 from gnb.tables.added import LOG_ID
-from gnb.tables.frames import batch_rows, index_names, plain_type
+from gnb.tables.column_types import as_field, common_type, plain_type
+from gnb.tables.frames import batch_rows, index_names
 from gnb.tables.limits import BATCH_BYTES, Allowance
 from gnb.tables.options import ReadOptions
 from gnb.tables.parquet import PARQUET_MARK, parquet_batches, typed_table
 from gnb.tables.table import Table
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_VERSIONED_TABLES = {
+    "_delta_log": "a Delta",
+    "metadata/*.metadata.json": "an Iceberg",
+    ".hoodie": "a Hudi",
+}
 
 
 class Part(NamedTuple):
@@ -77,20 +83,22 @@ class Folder:
 
     def _add(self, name: str, schemas: dict[bytes, pa.Schema]) -> None:
         if not _is_parquet(path := self.path / name):
-            return self.others.append(name)
+            self.others.append(name)
+            return
         with pa.OSFile(str(path)) as stream:
             file = pyarrow.parquet.ParquetFile(stream)
             schema = file.schema_arrow
             schema = schemas.setdefault(schema.remove_metadata().serialize().to_pybytes(), schema)
-            return self.parts.append(Part(name, file.metadata.num_rows, stream.size(), schema))
+            self.parts.append(Part(name, file.metadata.num_rows, stream.size(), schema))
 
     def _check(self) -> None:
         where = f"The folder {str(self.path)!r}"
-        if (self.path / "_delta_log").is_dir():
-            raise BadTable(
-                f"{where} is a Delta table, whose files also hold deleted rows. "
-                "Export it as plain Parquet."
-            )
+        for pattern, kind in _VERSIONED_TABLES.items():
+            if any(self.path.glob(pattern)):
+                raise BadTable(
+                    f"{where} is {kind} table, whose files also hold deleted rows. "
+                    "Export it as plain Parquet."
+                )
         if not self.parts:
             found = (
                 f", only {listing(self.others, 5)}. Name the table's file"
@@ -123,7 +131,7 @@ def _listed(folder: Path, within: str = "") -> Iterator[str]:
 
 def _is_parquet(path: Path) -> bool:
     """Hive and Athena write no suffix. A file that has one must be Parquet, unless it is empty."""
-    if not path.stat().st_size or not path.is_file():
+    if not path.is_file() or not path.stat().st_size:
         return False
     if path.suffix.lower() == ".parquet":
         return True
@@ -181,9 +189,9 @@ class _Union:
         for name, kind in (field for each in fields.values() for field in each.items()):
             names.setdefault(keys[name], name)
             kinds.setdefault(keys[name], set()).add(plain_type(kind))
-        self.schema = pa.schema((names[key], _common_type(kinds[key])) for key in names)
+        self.schema = pa.schema((names[key], common_type(kinds[key])) for key in names)
         self.index = {name for part in layouts.values() for name in index_names(part.schema)}
-        self._types = self.schema.types
+        self._fields = list(self.schema)
         # For each layout, its own name for each of the union's columns.
         self._names = {
             layout: list(map({keys[name]: name for name in own}.get, names))
@@ -200,8 +208,8 @@ class _Union:
         own = {k: pa.repeat(cells.literal(v), len(batch)) for k, v in part.partitions.items()}
         own |= dict(zip(batch.schema.names, batch.columns, strict=True))
         columns = [
-            _as_type(own[name], kind) if name in own else pa.nulls(len(batch), kind)
-            for name, kind in zip(self._names[_layout(part)], self._types, strict=True)
+            as_field(own[name], field) if name in own else pa.nulls(len(batch), field.type)
+            for name, field in zip(self._names[_layout(part)], self._fields, strict=True)
         ]
         return pa.record_batch(columns, schema=self.schema)
 
@@ -224,23 +232,6 @@ def _keys(headers: list[list[str]]) -> dict[str, str]:
     exact = {key for each in counts for key, count in each.items() if count > 1}
     keys = {name: match_key(name) for names in headers for name in names}
     return {name: name if key in exact else key for name, key in keys.items()}
-
-
-def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
-    """Text can hold what no other type does."""
-    schemas = [pa.schema({"": kind}) for kind in sorted(kinds, key=str)]
-    try:
-        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.string()
-
-
-def _as_type(column: pa.Array, kind: pa.DataType) -> pa.Array:
-    if column.type == kind:
-        return column
-    # As text, a float32 is 5.1 and not 5.099999904632568.
-    by_text = kind == pa.string() or column.type == pa.float32()
-    return (cells.as_text(column) if by_text else column).cast(kind)
 
 
 def _joined(batches: Iterable[pa.RecordBatch], most_rows: int) -> Iterator[pa.RecordBatch]:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from gnb.bayes.words import match_key, spelling
 from gnb.errors import BadTable
 from gnb.tables import cells
+from gnb.tables.column_types import plain, plain_type
 from gnb.tables.limits import BATCH_CELLS
 from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions
@@ -110,7 +111,8 @@ class _FrameTable(Table):
         """Yield every row, even an empty one, so that answers line up with the frame."""
         start = 0
         for columns in self.read():
-            yield Batch(columns, np.arange(start, start := start + len(columns[0])))
+            yield Batch(columns, np.arange(start, start + len(columns[0])))
+            start += len(columns[0])
 
 
 def open_frame(frame: Frame, options: ReadOptions) -> Table:
@@ -230,19 +232,6 @@ def _arrow(column: Any) -> pa.Array | pa.ChunkedArray:
 
 def _item(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.generic) else cell
-
-
-def plain(column: pa.ChunkedArray) -> pa.Array:
-    """Return one array, of a type that the readers of files give too."""
-    kind = plain_type(column.type)
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(pa.dictionary(column.type.index_type, kind))
-    return (column if column.type == kind else column.cast(kind)).combine_chunks()
-
-
-def plain_type(kind: pa.DataType) -> pa.DataType:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def _canonical(column: pa.Array) -> bytes:

@@ -11,7 +11,8 @@ import pyarrow.parquet
 from gnb.bayes.words import spelling
 from gnb.errors import BadTable
 from gnb.tables import cells
-from gnb.tables.frames import batch_rows, index_names, plain, plain_type
+from gnb.tables.column_types import plain, plain_type
+from gnb.tables.frames import batch_rows, index_names
 from gnb.tables.limits import BATCH_CELLS, MAX_ROW_BYTES, Allowance, check_unpacked, long_row
 from gnb.tables.numbers import Notation
 from gnb.tables.options import ReadOptions

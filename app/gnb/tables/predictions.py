@@ -11,6 +11,7 @@ from gnb.bayes.model import Model
 from gnb.bayes.scoring import Prediction, Scorer
 from gnb.errors import listing
 from gnb.tables.added import EARLIER, answer_names, kept_apart
+from gnb.tables.column_types import common_type, with_schema
 from gnb.tables.observations import Observations
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Batch, Table
@@ -78,5 +79,9 @@ def with_answers(
 
 
 def as_arrow(batches: Iterable[pa.RecordBatch]) -> pa.Table:
-    """Join batches, whose columns may widen from one to the next, as in JSON Lines."""
-    return pa.concat_tables(map(pa.table, batches), promote_options="permissive")
+    """Join batches, whose columns may change type from one to the next, as in JSON Lines."""
+    parts = list(batches)
+    by_column = zip(*(part.schema.types for part in parts), strict=True)
+    types = [common_type(set(kinds)) for kinds in by_column]
+    schema = pa.schema(zip(parts[0].schema.names, types, strict=True))
+    return pa.Table.from_batches([with_schema(part, schema) for part in parts])

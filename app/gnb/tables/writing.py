@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +19,7 @@ import pyarrow.parquet
 from gnb.bayes.arrays import Flags, Floats
 from gnb.errors import UserError
 from gnb.tables import cells
+from gnb.tables.column_types import with_schema
 from gnb.tables.pipeline import in_parallel
 from gnb.tables.table import Table
 
@@ -85,14 +86,14 @@ class Style:
 def write(out: BinaryIO, style: Style, batches: Iterable[pa.RecordBatch]) -> None:
     """There must be a first batch, which may be empty: it gives the columns."""
     if style.form == "parquet":
-        return _write_parquet(out, iter(batches))
+        _write_parquet(out, iter(batches))
+        return
     lines: Callable[[pa.RecordBatch], pa.Buffer] = _json_lines
     if style.form != "jsonl":
         lines, batches = partial(_delimited_lines, style=style), _with_header(batches)
         out.write(codecs.BOM_UTF8 if style.marked else b"")
     for text in in_parallel(lines, batches):
         out.write(text)
-    return None
 
 
 def _write_parquet(out: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
@@ -100,20 +101,19 @@ def _write_parquet(out: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
     # A column that starts with nulls has no type yet; text can hold whatever comes.
     schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in first.schema)
     with pyarrow.parquet.ParquetWriter(out, schema, use_dictionary=["prediction"]) as writer:
-        writer.write_batch(first.cast(schema))
-        for batch in batches:
-            for ours, theirs in zip(schema, batch.schema, strict=True):
-                widens = ours.type == pa.float64() and pa.types.is_integer(theirs.type)
-                if (
-                    ours.type not in (theirs.type, pa.string())
-                    and theirs.type != pa.null()
-                    and not widens
-                ):
-                    raise UserError(
-                        f"The column {ours.name!r} changes from {ours.type} to {theirs.type}, "
-                        "which Parquet cannot hold. Write CSV or JSON Lines, or give it one type."
-                    )
-            writer.write_batch(batch.cast(schema))
+        for batch in chain([first], batches):
+            for field, kind in zip(schema, batch.schema.types, strict=True):
+                _check_fits(field, kind)
+            writer.write_batch(with_schema(batch, schema))
+
+
+def _check_fits(field: pa.Field, kind: pa.DataType) -> None:
+    widens = field.type == pa.float64() and pa.types.is_integer(kind)
+    if field.type not in (kind, pa.string()) and kind != pa.null() and not widens:
+        raise UserError(
+            f"The column {field.name!r} changes from {field.type} to {kind}, "
+            "which Parquet cannot hold. Write CSV or JSON Lines, or give it one type."
+        )
 
 
 def _with_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
