@@ -99,6 +99,16 @@ def test_a_frame_that_differs_in_one_cell_is_new(frame):
         assert gnb.update(model, changed).before["rows"] == len(frame)
 
 
+def test_a_long_code_is_the_same_category_as_a_float():
+    codes = 4006381333930 + SMALL
+    model = learned({"code": np.where(GAP, np.nan, codes), "y": LABELS}, categorical="code")
+
+    answers = model.with_predictions({"code": codes})
+
+    assert not any(answers["outlier"].to_pylist())
+    assert model.stored.artifact.model.inputs[0].categories[0] == "4006381333930"
+
+
 def test_infinity_can_be_a_marker():
     model = learned({"x": np.where(GAP, np.inf, SMALL), "y": LABELS}, missing=np.inf)
 

@@ -14,16 +14,17 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"}
 DASHES = frozenset({"-", "--", "–", "—"})
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
-_WITH_EXPONENT = re.compile(r"-?\d\.\d{6,}e\+0\d")  # as numpy.savetxt writes
+# As numpy.savetxt writes any number, and Arrow a float of 11 to 16 digits.
+_WITH_EXPONENT = re.compile(r"-?\d(\.\d{6,}e\+0\d|(\.\d+)?e\+1[0-5])")
 
 
 def spelling(value: object) -> str:
     """Return a value as tidy text: composed accents, single spaces, `1.0` as `1`."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
     text = " ".join(_normalized("NFC", text).replace("\0", "").split())
-    whole = _WHOLE_WITH_POINT.fullmatch(text)
     if _WITH_EXPONENT.fullmatch(text) and float(text).is_integer():
         return str(int(float(text)))
+    whole = _WHOLE_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text
 
 
