@@ -61,8 +61,8 @@ class Model(Record, kw_only=True, frozen=True):
     @property
     def weighted_names(self) -> set[str]:
         """The inputs whose values can change a score. A gap's evidence is not a value's."""
-        telling = (term for term in self.terms if term.weight and not isinstance(term, Missingness))
-        return {self.inputs[row].name for term in telling for row in term.inputs}
+        terms = (term for term in self.terms if term.weight and not isinstance(term, Missingness))
+        return {self.inputs[row].name for term in terms for row in term.inputs}
 
     def positive(self, rule: Rule | None) -> int:
         """Return the class being looked for: a rule's, or the rarest."""

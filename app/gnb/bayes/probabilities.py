@@ -38,8 +38,8 @@ def log_loss(probabilities: Floats, labels: Integers) -> float:
     return float(log_losses(probabilities, labels).mean())
 
 
-def plausible(share: float, rows: float) -> tuple[float, float]:
-    """Return the 95% interval of a share of so many rows (Wilson's)."""
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
+    """Return the 95% interval of a share of so many rows."""
     middle = (share * rows + Z_95**2 / 2) / (rows + Z_95**2)
     margin = Z_95 * math.sqrt(share * (1 - share) * rows + Z_95**2 / 4) / (rows + Z_95**2)
     return middle - margin, middle + margin

@@ -60,7 +60,7 @@ class Scorer:
         weighted = sorted({row for term in model.terms if term.weight for row in term.inputs})
         has_fills = any(each.fill is not None for each in model.inputs)
         # Otherwise the terms themselves notice a row that tells them nothing.
-        self._telling = (
+        self._weighted_rows = (
             selector(weighted) if has_fills or len(weighted) < len(model.inputs) else None
         )
         cells = len(model.classes) * len(model.inputs)
@@ -138,8 +138,8 @@ class Scorer:
         far = outlier_scores > FAR
         if np.count_nonzero(far):
             scores[:, far] = self._far_scores(values[:, far])
-        if self._telling is not None:
-            outlier_scores[np.logical_and.reduce(np.isnan(measured[self._telling]))] = np.nan
+        if self._weighted_rows is not None:
+            outlier_scores[np.logical_and.reduce(np.isnan(measured[self._weighted_rows]))] = np.nan
         return scores, outlier_scores
 
     def _far_scores(self, values: Floats) -> Floats:

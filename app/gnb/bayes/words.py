@@ -44,7 +44,7 @@ def match_key(value: object) -> str:
 def code_key(value: object) -> str:
     """Return `match_key`, but equal too for digits that differ only in their leading zeros."""
     key = match_key(value)
-    return key.lstrip("0") or "0" if key.isdecimal() else key
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
 def find_class(name: object, keys: Sequence[str]) -> int | None:

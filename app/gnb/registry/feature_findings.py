@@ -28,7 +28,7 @@ def of_summary(model: Model, summary: Summary, is_plain: bool) -> Iterator[Findi
     """Tuning allows for both of these, so they are warnings only without it."""
     used = model.weighted_names
     ranked = sorted(summary.features, key=lambda each: each.importance, reverse=True)
-    after = {each.name: " once transformed" * bool(each.transform) for each in model.inputs}
+    after = {each.name: " once transformed" if each.transform else "" for each in model.inputs}
     odd = [
         f"{each.name} ({fault}{after[each.name]})"
         for each in ranked

@@ -145,7 +145,7 @@ def read_artifact(folder: Path) -> tuple[Artifact, Scorer]:
 
 
 def _as_term(found: Object) -> object:
-    """Terms are most of a model, so each is converted at once. `convert` words what is wrong."""
+    """Terms are most of a model, so each is converted at once. `convert` reports any fault."""
     if "type" in found and "inputs" in found:
         with suppress(msgspec.ValidationError, UnicodeError):
             return msgspec.convert(found, Term)

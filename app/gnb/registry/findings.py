@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gnb.bayes.model import Model
-from gnb.bayes.probabilities import plausible
+from gnb.bayes.probabilities import wilson_interval
 from gnb.bayes.words import class_keys
 from gnb.errors import listing
 from gnb.registry import lineage, quality
@@ -32,8 +32,6 @@ def findings(version: Version) -> list[Finding]:
     if names := quality.leaks(artifact, summary):
         measured.insert(0, _too_perfect(names))
     measured += of_summary(model, summary, is_plain) if summary else []
-    if metrics and metrics.without_rule:
-        measured[0] = measured[0]._replace(text=f"{measured[0].text} That was without its rule.")
     if since := lineage.studied_on(version):
         origin = f"As measured on version {since}: "
         measured = [each._replace(text=origin + each.text) for each in measured]
@@ -98,7 +96,10 @@ def _of_metrics(version: Version, metrics: Metrics, is_plain: bool) -> Iterator[
     if rule and rule.moves_predictions and not metrics.without_rule:
         yield _under_a_rule(metrics, is_plain)  # it gives up accuracy on purpose
         return
-    yield _accuracy(metrics, is_plain)
+    accuracy = _accuracy(metrics, is_plain)
+    if metrics.without_rule:
+        accuracy = accuracy._replace(text=f"{accuracy.text} That was without its rule.")
+    yield accuracy
     yield from _against_baselines(metrics, is_plain)
     yield from _calibration(metrics, is_plain)
     if missed := missed_classes(metrics):
@@ -136,12 +137,12 @@ def _under_a_rule(metrics: Metrics, is_plain: bool) -> Finding:
     return Finding("Probabilities no better than guessing", f"{text} {advice}")
 
 
-def _plausible(metrics: Metrics) -> tuple[float, float]:
-    return plausible(metrics.held_out.accuracy, metrics.rows)
+def _accuracy_interval(metrics: Metrics) -> tuple[float, float]:
+    return wilson_interval(metrics.held_out.accuracy, metrics.rows)
 
 
 def _accuracy(metrics: Metrics, is_plain: bool) -> Finding:
-    ours, guess, (low, high) = metrics.held_out, metrics.commonest, _plausible(metrics)
+    ours, guess, (low, high) = metrics.held_out, metrics.commonest, _accuracy_interval(metrics)
     text = (
         f"It was right on {ours.accuracy:.1%} of {metrics.rows:,} rows that it had not seen, so "
         f"expect {low:z.0%} to {high:.0%}. Always guessing the commonest class gets "
@@ -163,7 +164,7 @@ def _accuracy(metrics: Metrics, is_plain: bool) -> Finding:
 
 
 def _against_baselines(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
-    ours, (_, high) = metrics.held_out, _plausible(metrics)
+    ours, (_, high) = metrics.held_out, _accuracy_interval(metrics)
     if metrics.stock and math.isclose(ours.log_loss, metrics.stock.log_loss, rel_tol=1e-6):
         text = "It scores exactly as scikit-learn's GaussianNB() does on the same rows."
         yield Finding("The textbook model", text, warning=False)
@@ -176,7 +177,7 @@ def _against_baselines(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
 
 
 def _calibration(metrics: Metrics, is_plain: bool) -> Iterator[Finding]:
-    scores, (low, high) = metrics.held_out, _plausible(metrics)
+    scores, (low, high) = metrics.held_out, _accuracy_interval(metrics)
     claimed = sum(each.confidence * each.rows for each in scores.calibration) / metrics.rows
     if abs(claimed - scores.accuracy) >= MISCALIBRATED and not low <= claimed <= high:
         text = (

@@ -4,7 +4,7 @@ from gnb.registry.files import SUMMARY
 from gnb.registry.records import Action, Step
 from gnb.registry.store import Version
 
-MAX_TOLD_STEPS = 8
+MAX_SHOWN_STEPS = 8
 
 
 def steps(version: Version) -> list[Step]:
@@ -36,20 +36,20 @@ def in_words(version: Version) -> list[str]:
     """Return a sentence for each step, less the middle of a long line of updates."""
     known = steps(version)
     rows_before = [None, *(step.rows for step in known[:-1])]
-    told = list(map(_sentence, known, rows_before))
-    if (skipped := len(told) - MAX_TOLD_STEPS) > 1:
-        told[1 : 1 + skipped] = [f"{skipped:,} more versions followed."]
+    sentences = list(map(_sentence, known, rows_before))
+    if (skipped := len(sentences) - MAX_SHOWN_STEPS) > 1:
+        sentences[1 : 1 + skipped] = [f"{skipped:,} more versions followed."]
     if known[0].parent:  # older releases recorded only the last step
-        told.insert(0, f"It goes back to a model that was {_beginning(version)}.")
-    return told
+        sentences.insert(0, f"It goes back to a model that was {_beginning(version)}.")
+    return sentences
 
 
 def _sentence(step: Step, rows_before: int | None) -> str:
     added = "the" if rows_before is None else f"{step.rows - rows_before:,}"
-    deeds = {
+    phrases = {
         "trained": f"was trained on {step.rows:,} rows of {step.source}",
         "imported": f"was imported from {step.source}, a model of {step.rows:,} rows",
         "updated": f"added {added} rows of {step.source} to version {step.parent}",
         "decided": f"gave version {step.parent} another rule",
     }
-    return f"Version {step.version} {deeds[step.action]}."
+    return f"Version {step.version} {phrases[step.action]}."

@@ -77,7 +77,9 @@ def _filled(source: str, lines: Iterable[str], first: int = 1) -> Iterator[tuple
         if line and not line.isspace():
             gap_start, gap_bytes = number + 1, 0
             yield number, line
-        elif is_long_gap(number + 1 - gap_start, gap_bytes := gap_bytes + len(line)):
+            continue
+        gap_bytes += len(line)
+        if is_long_gap(number + 1 - gap_start, gap_bytes):
             raise long_gap(source, f"line {gap_start}")
 
 

@@ -51,10 +51,9 @@ def find_layout(
         raise BadTable(f"{source} is empty. Check the export that made it, and --skip-rows.")
     keys = set(map(match_key, wanted))
     named = len(keys) > 1 and keys <= set(map(match_key, rows[0].cells))
-    if not named or not all(
-        len(r.cells) == len(rows[0].cells) and _has_number(r) for r in rows[1:2]
-    ):
-        rows += filled  # a plain file needs no further look
+    data_follows = all(len(r.cells) == len(rows[0].cells) and _has_number(r) for r in rows[1:2])
+    if not (named and data_follows):  # a plain file needs no further look
+        rows += filled
     start = 0 if named or options.skip_rows is not None else _first_row(rows, wanted)
     first, rest = rows[start], rows[start + 1 :]
     titles = [row.first_line for row in rows[:start]]
@@ -148,7 +147,6 @@ def _used(cells: list[str]) -> int:
 def _first_row(rows: list[Record], wanted: Collection[str]) -> int:
     """Return the first row that names the most wanted columns, or else the first of full width."""
     full = sorted(_used(row.cells) for row in rows)[len(rows) * 3 // 4]
-
     keys = set(map(match_key, wanted))
 
     def is_title(at: int) -> bool:

@@ -96,7 +96,8 @@ def _repacked(source: str, content: IO[bytes] | lzma.LZMAFile, allowance: Allowa
     sink, size = pa.BufferOutputStream(), 0
     with pa.CompressedOutputStream(sink, "zstd") as out:
         while block := content.read(1 << 20):
-            check_unpacked(source, size := size + len(block), allowance)
+            size += len(block)
+            check_unpacked(source, size, allowance)
             out.write(block)
     packed = sink.getvalue()
     return lambda: pa.input_stream(packed, compression="zstd")

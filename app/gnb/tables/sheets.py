@@ -50,9 +50,11 @@ def main() -> None:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(request.content))
         sheet, merged = _load_merged(book, _sheet_name(book, request))
-        text = _as_csv(sheet, merged, decimal := request.decimal or ".")
+        decimal = request.decimal or "."
+        text = _as_csv(sheet, merged, decimal)
         if not request.decimal and _DECIMAL_COMMA.search(text):
-            text = _as_csv(sheet, merged, decimal := ",")
+            decimal = ","
+            text = _as_csv(sheet, merged, decimal)
         check_unpacked(request.source, len(text), request.allowance)
         _report(csv=text, decimal=decimal, sheets=len(book.sheet_names))
     except MemoryError:
@@ -63,8 +65,8 @@ def main() -> None:
         _report(too_large="limit exceeded" in str(cause), cause=str(cause))
 
 
-def _report(**facts: object) -> None:
-    print(json.dumps(facts), flush=True)
+def _report(**fields: object) -> None:
+    print(json.dumps(fields), flush=True)
 
 
 def _limit_process(request: Request) -> None:

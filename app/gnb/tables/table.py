@@ -34,7 +34,7 @@ class Table:
     source: str
     names: list[str]  # "" for a column that the header does not name
     read: Callable[[], Iterator[list[pa.Array]]]
-    place: Callable[[int], str]  # words a row's position for a message: "line 12"
+    place: Callable[[int], str]  # a row's position as a message gives it: "line 12"
     notation: Notation
     has_header: bool = True
     types: list[pa.DataType] = field(default_factory=list)  # if the format gives each column one

@@ -46,9 +46,8 @@ def _rows(source: str, opener: Opener, encoding: str, allowance: Allowance) -> I
         yield [name for name, _ in content["attributes"]]
         for row in content["data"]:
             # A sparse row stands for a cell in every column.
-            check_unpacked(
-                source, size := size + sum(len(cell or "") + 1 for cell in row), allowance
-            )
+            size += sum(len(cell or "") + 1 for cell in row)
+            check_unpacked(source, size, allowance)
             yield from [[]] * (read - written - 1)
             yield row
             written = read

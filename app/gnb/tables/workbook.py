@@ -63,7 +63,7 @@ def open_workbook(
 
 
 def _convert(request: sheets.Request) -> dict[str, Any]:
-    # Without -P, a folder named `app` in the working directory would be imported in place of ours.
+    # Without -P, a folder named `gnb` in the working directory would be imported in place of ours.
     command = [sys.executable, "-P", "-m", sheets.__name__]
     child = subprocess.run(command, input=pickle.dumps(request), capture_output=True)
     report: dict[str, Any] = {}

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from gnb.bayes.arrays import Label
 from gnb.bayes.decision import PREDICTION_FIELDS, Rule
 from gnb.bayes.model import Model
-from gnb.bayes.probabilities import plausible
+from gnb.bayes.probabilities import wilson_interval
 from gnb.bayes.words import class_keys, find_class, match_key
 from gnb.errors import UserError, listing, suggestion
 from gnb.registry.held_out import HeldOut, OperatingPoints
@@ -130,7 +130,7 @@ def _operating_point(rule: Rule, points: OperatingPoints) -> int:
 def _threshold_note(rule: Rule, points: OperatingPoints, position: int) -> str:
     hits, flagged = points.hits[position], points.hits[position] + points.false_alarms[position]
     recall, precision = (
-        "{:.1%} (expect {:.0%} to {:.0%})".format(hits / rows, *plausible(hits / rows, rows))
+        "{:.1%} (expect {:.0%} to {:.0%})".format(hits / rows, *wilson_interval(hits / rows, rows))
         for rows in (points.positives, flagged)
     )
     return (
