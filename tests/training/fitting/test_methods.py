@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import joblib
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 from gnb.training.assessment.scores import Tally
 from gnb.training.data import rows as sampling
 from gnb.training.data import spool
-from tests.support import birds, probabilities, table_of
+from tests.support import GNB, birds, environment, probabilities, table_of, write_csv
 
 PLAIN = ("--method", "plain")
 
@@ -110,6 +111,22 @@ def test_metrics_of_pure_noise_show_no_skill(registry):
 
     assert scores["training_accuracy"] > 0.8
     assert max(scores["held_out"]["accuracy"], tuned["held_out"]["accuracy"]) < 0.62
+
+
+def test_a_transform_does_not_depend_on_the_processor(registry, tmp_path):
+    """NumPy's vector instructions sort equal values into another order."""
+    labels = np.arange(6_000) % 2
+    values = np.random.default_rng(0).lognormal(labels, 0.5).round(1)[:, None]
+    file = write_csv(tmp_path / "m.csv", *table_of(values, labels))
+    command = [GNB, "train", file, "--target", "y", "--transform", "yeo-johnson"]
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+
+    for disabled in ([], extensions):
+        variables = {"NPY_DISABLE_CPU_FEATURES": " ".join(disabled)}
+        subprocess.run(command, env=environment(registry=registry.path) | variables, check=True)
+
+    first, second = (registry.version(f"m@{at}").artifact.model.inputs[0] for at in (1, 2))
+    assert first.transform.power == second.transform.power
 
 
 def test_the_same_file_and_seed_give_the_same_model(registry):

@@ -92,7 +92,7 @@ def _correlations(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _strongest(matrix: Floats) -> list[tuple[int, int, float]]:
-    order = np.argsort(-np.abs(matrix), axis=None)[:KEPT_PAIRS]
+    order = np.argsort(-np.abs(matrix), axis=None, kind="stable")[:KEPT_PAIRS]
     pairs = (divmod(at, len(matrix)) for at in order.tolist())
     return [
         (a, b, round(float(matrix[a, b]), 2))

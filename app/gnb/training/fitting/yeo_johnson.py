@@ -32,7 +32,8 @@ def _with_transform(feature: Input, values: Floats, groups: Integers) -> Input:
         return feature
     center, scale = float(values.mean()), float(values.std())
     standard = (values - center) / scale
-    spaced = np.argsort(standard)[:: 1 + len(standard) // FITTED_ROWS]
+    # The default sort orders equal values differently on different processors.
+    spaced = np.argsort(standard, kind="stable")[:: 1 + len(standard) // FITTED_ROWS]
     power = _likeliest_power(standard[spaced], groups[spaced])
     transformed = yeo_johnson(standard, power)
     # Rounded up to a power of two, the reach does not give the most extreme value away.
