@@ -110,6 +110,14 @@ def test_outliers_are_scored_off_the_event_loop_and_in_little_memory(large):
         assert peak_bytes(server) - before < far.size * CLASSES * 8
 
 
+def test_an_explanation_is_encoded_by_feature_and_is_the_same_as_in_python(large):
+    row = usual(1)[0].tolist()
+    with serving(large) as server:
+        served = server.post("/model/large/explain", json={"observation": row}).json()
+
+    assert served == gnb.load("large", registry=large).explain(row)
+
+
 def test_sigterm_waits_for_rows_that_a_thread_is_scoring(large):
     body = batch(60, b"[%b]" % b",".join([b"99"] * FEATURES))
     with serving(large) as server, ExitStack() as stack:

@@ -1,8 +1,7 @@
 """Why a row got its probabilities: every step of the formula, as one would do it by hand."""
 
 import math
-from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,17 @@ MAX_CONTRIBUTIONS = 1 << 19  # classes * inputs * rows at a time
 
 @np.errstate(all="ignore")
 def explain(
-    scorer: Scorer, values: Floats, prediction: Prediction, shown: list[Any]
+    scorer: Scorer,
+    values: Floats,
+    prediction: Prediction,
+    shown: list[Any],
+    encode: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
-    """Explain one (features, 1) row. `shown` holds its values as the user wrote them."""
+    """Explain one (features, 1) row. `shown` holds its values as the user wrote them.
+
+    `encode` replaces each entry of `features` as soon as it is made. Kept as Python objects, a
+    large model's entries take hundreds of megabytes.
+    """
     model, keys = scorer.model, class_keys(scorer.model.classes)
 
     def by_class(numbers: Iterable[float]) -> dict[str, float]:
@@ -30,8 +37,10 @@ def explain(
     contributions = scorer.added_up(shares)
     second, pushes = _beside_runner_up(scorer, contributions, prediction.best)
     culprits = _culprits(scorer, measured) if prediction.outliers.item() else ()
-    features, by_feature = [], contributions[:, :, 0].T.tolist()
+    by_feature, extras = contributions[:, :, 0].T.tolist(), _extra_shares(scorer, shares)
+    features, push_of = [], {}
     for row, (feature, term, place) in enumerate(scorer.features):
+        push_of[feature.name] = pushes.item(row)
         entry: dict[str, Any] = {
             "name": feature.name,
             "type": term.type,
@@ -39,19 +48,20 @@ def explain(
             "missing": math.isnan(measured.item(row)),
             "outlier": row in culprits,
             "weight": term.weight,
-            "push": pushes.item(row),
+            "push": push_of[feature.name],
         }
         for step, numbers in term.steps(place, prepared.item(row)).items():
             entry[step] = numbers if isinstance(numbers, float) else by_class(numbers)
         entry["contributions"] = by_class(by_feature[row])
-        features.append(entry)
-    for kind, row, share in _extra_shares(scorer, shares):
-        features[row][kind] = by_class(share)
-    ranked = sorted(features, key=itemgetter("push"), reverse=True)
+        for kind, by_row in extras.items():
+            if row in by_row:
+                entry[kind] = by_class(by_row[row])
+        features.append(encode(entry) if encode else entry)
+    ranked = sorted(push_of, key=lambda name: push_of[name], reverse=True)
     return {
         "runner_up": model.classes[second.item()],
-        "supporting": [each["name"] for each in ranked if each["push"] > 0],
-        "opposing": [each["name"] for each in reversed(ranked) if each["push"] < 0],
+        "supporting": [name for name in ranked if push_of[name] > 0],
+        "opposing": [name for name in reversed(ranked) if push_of[name] < 0],
         "prior": by_class(model.class_prior),
         "baseline": by_class(scorer.baseline.ravel().tolist()),
         "scores": by_class((scorer.baseline + contributions.sum(axis=1)).ravel().tolist()),
@@ -86,13 +96,14 @@ def _beside_runner_up(
     return second, pushes[second, :, rows].T
 
 
-def _extra_shares(scorer: Scorer, shares: list[Floats]) -> Iterator[tuple[str, int, list[float]]]:
-    """Yield what each term that is not an input's own gives it, by the term's type."""
+def _extra_shares(scorer: Scorer, shares: list[Floats]) -> dict[str, dict[int, list[float]]]:
+    """Return what the terms that are not an input's own give to each input, by their type."""
+    extras = {}
     for block, share in zip(scorer.blocks, shares, strict=True):
         if not (first := next(iter(block.terms.values()))).is_own:
             rows = (row for term in block.terms.values() for row in term.inputs)
-            for row, by_class in zip(rows, share[:, :, 0].T.tolist(), strict=True):
-                yield first.type, row, by_class
+            extras[first.type] = dict(zip(rows, share[:, :, 0].T.tolist(), strict=True))
+    return extras
 
 
 def _culprits(scorer: Scorer, measured: Floats) -> set[int]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import orjson
 
 from gnb.api.decoding.decoder import Decoder, header_line
 from gnb.api.endpoint import (
@@ -47,11 +48,7 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
         given, own_id = envelope["observation"], envelope.get("id")
         values = decoder.one(given, _ONE)
         explained = (given, values) if action == "explain" else None
-        if (
-            explained
-            and len(values) ** 2 * len(served.classes) > MAX_LOOP_CELLS
-            and not call.queued
-        ):
+        if explained and _is_large(served) and not call.queued:
             raise TurnedOutLarge
         write = partial(_one, served, probabilities, own_id, explained)
         return Job(served, values, write, None if own_id is None else [own_id])
@@ -139,7 +136,16 @@ def _steps(served: Served, given: Any, values: Floats, prediction: Prediction) -
     shown = given if isinstance(given, list) else map(given.get, served.decoder.schemas.names)
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
     shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
-    return explain(served.version.scorer, values, prediction, shown)
+    encode = _encoded if _is_large(served) else None
+    return explain(served.version.scorer, values, prediction, shown, encode)
+
+
+def _is_large(served: Served) -> bool:
+    return len(served.version.scorer.model.inputs) ** 2 * len(served.classes) > MAX_LOOP_CELLS
+
+
+def _encoded(entry: dict[str, Any]) -> orjson.Fragment:
+    return orjson.Fragment(to_json(entry))
 
 
 def _many(served: Served, probabilities: bool, ids: Ids | None, prediction: Prediction) -> Reply:
