@@ -56,7 +56,7 @@ KINDS = [
     Kind("POST /predict", {"model": "asthma", "observations": [[18, 4.9, 140]] * 30}, 200, True),
     Kind("POST /v1/models/iris:predict", {"instances": [ROW]}, 200, True),
     Kind("POST /model/iris/predict", {"observations": [ROW] * 16_000}, 200),
-    Kind("POST /model/iris/explain", {"observation": ROW}, 200),
+    Kind("POST /model/iris/explain", {"observation": ROW}, 200, True),
     Kind("POST /model/iris/predict", {"observation": ROW[1:]}, 422),
     Kind("POST /nowhere", {"observation": ROW}, 404),
     Kind("GET /health", None, 200),
@@ -112,6 +112,8 @@ def watched(skips):
 @pytest.fixture(scope="module")
 def fast():
     with watched("always") as server:
+        for name, row in {"iris": ROW, "asthma": [18, 4.9, 140]}.items():
+            server.ask(name, row)  # a version's first request goes by ASGI
         yield server
 
 
