@@ -10,7 +10,7 @@ Each name is imported on first use, so that neither `import gnb` nor a server pa
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from gnb.errors import UserError as UserError
