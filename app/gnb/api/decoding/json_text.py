@@ -24,13 +24,15 @@ _BETWEEN_ROWS = re.compile(rb"[\]}]\s*(,)\s*[\[{]")
 _REST_OF_STRING = re.compile(rb'(?:[^"\\]|\\.)*+"?')
 
 
-def parse(decoder: msgspec.json.Decoder[Parsed], text: bytes, loc: Location) -> Parsed:
-    """Decode, taking the bare NaN that Python's `json` writes as null."""
+def parse(
+    decoder: msgspec.json.Decoder[Parsed], text: bytes, loc: Location, nan: bytes = b"null"
+) -> Parsed:
+    """Decode, with `nan` in place of the bare NaN that Python's `json` writes."""
     try:
         try:
             return decoder.decode(text)
         except msgspec.DecodeError:
-            if (standard := _standard(text)) == text:
+            if (standard := _standard(text, nan)) == text:
                 raise
         return decoder.decode(standard)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
@@ -110,10 +112,10 @@ def cut_by_depth(array: bytes, size: int, most_rows: int) -> Iterator[bytes]:
     yield opening + array[start:]
 
 
-def _standard(text: bytes) -> bytes:
+def _standard(text: bytes, nan: bytes) -> bytes:
     """Infinity becomes a number too large, so that it is refused with its row and feature."""
     text = text.removeprefix(codecs.BOM_UTF8)
-    for word, instead in ((b"NaN", b"null"), (b"Infinity", b"1e999")):
+    for word, instead in ((b"NaN", nan), (b"Infinity", b"1e999")):
         if word in text and _MARK not in text:
             marked = _marked(text, _unquoted(text, word[:1]))
             text = marked.replace(word.replace(word[:1], _MARK), instead)

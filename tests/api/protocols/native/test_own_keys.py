@@ -58,6 +58,18 @@ def test_ids_must_match_the_rows(server):
     assert huge.status_code == 413 and "ids are over 4 MiB" in huge.text
 
 
+@pytest.mark.parametrize("before", [100, 60_000])
+def test_bare_nan_beside_ids_means_the_same_in_a_body_of_any_size(server, before):
+    def body(last):
+        return {"ids": list(range(before + 1)), "observations": [SETOSA] * before + [last]}
+
+    refused = problem(server, body(SETOSA | {"petal_width": float("nan")}))
+    assert refused["loc"] == ["body", "observations", before, "petal_width"]
+    assert "Send null" in refused["msg"]
+    lenient = body(SETOSA | {"odd": float("nan")}) | {"strict": False}
+    assert answered(post(server, "/model/iris/predict", lenient))["ids"] == lenient["ids"]
+
+
 @pytest.mark.parametrize("action", ["predict_proba", "explain"])
 def test_a_lenient_record_is_scored_as_its_features_alone(server, action):
     record = {"beak": 38.0, "coast": "north"}

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, GetPydanticSchema, TypeAdapter, Validati
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
+from gnb.api.decoding import json_text
 from gnb.api.decoding.decoder import MAX_PARSED_BYTES, parse_json
 from gnb.api.errors import MAX_PROBLEMS, Invalid, Problem
 from gnb.errors import TooLarge
@@ -47,6 +48,7 @@ class _Batch(msgspec.Struct, forbid_unknown_fields=True):
 
 
 ENVELOPE = TypeAdapter(Envelope)
+_BATCH = msgspec.json.Decoder(_Batch)
 
 
 def read_envelope(body: bytes) -> Envelope:
@@ -73,8 +75,9 @@ def _split_off_rows(body: bytes) -> tuple[bytes, bytes] | None:
     if body.find(b":", start, last) < 0 or body.find(b"]", start, last) < 0:
         return body[: start + 1] + body[last:], body[start : last + 1]
     try:
-        batch = msgspec.json.decode(body, type=_Batch)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        # NaN stays a number that is not finite, which the schemas refuse with its row and feature.
+        batch = json_text.parse(_BATCH, body, ("body",), nan=b"-1e999")
+    except Invalid:
         return None
     rest = msgspec.json.encode(msgspec.structs.replace(batch, observations=msgspec.Raw(b"[]")))
     if batch.ids is not msgspec.UNSET and len(rest) > MAX_PARSED_BYTES:
