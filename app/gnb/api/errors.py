@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from gnb.errors import BadTable, Damaged, NotFound, TooLarge, UserError
 
 MAX_PROBLEMS = 20
+MAX_KEY_CHARACTERS = 200  # in a location, which may quote a client's key of any length
 STATUSES = {NotFound: 404, TooLarge: 413, BadTable: 422, Damaged: 503}
 
 Location = tuple[str | int, ...]
@@ -37,7 +38,7 @@ class Invalid(Refusal):
     """A body that is not JSON or does not fit."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
-        problems = problems[:MAX_PROBLEMS]
+        problems = [_shortened(each) for each in problems[:MAX_PROBLEMS]]
         places = (".".join(map(str, problem["loc"][1:])) or "body" for problem in problems)
         message = " | ".join(
             f"{at}: {each['msg']}" for at, each in zip(places, problems, strict=True)
@@ -47,6 +48,11 @@ class Invalid(Refusal):
     @classmethod
     def at(cls, loc: Location, message: str, kind: str = "value_error") -> "Invalid":
         return cls([Problem(loc=loc, msg=message, type=kind)])
+
+
+def _shortened(problem: Problem) -> Problem:
+    keys = (key[:MAX_KEY_CHARACTERS] if isinstance(key, str) else key for key in problem["loc"])
+    return problem | {"loc": tuple(keys)}
 
 
 def as_refusal(failure: UserError | HTTPException) -> Refusal:

@@ -133,6 +133,17 @@ def test_ignoring_other_columns_lets_no_typo_pass(server, form):
     assert "Did you mean 'sepal_length'" in refusal(invoke(server, "iris", body))
 
 
+def test_a_refusal_quotes_only_the_start_of_a_long_key(server):
+    key = "k" * 10_000
+    for path, body in [
+        ("/v1/models/iris:predict", {"instances": records([*NAMES, key], [[1] * 5])}),
+        ("/model/iris/invocations", {"dataframe_split": {"columns": [key, key], "data": []}}),
+        ("/model/iris/predict", {"observations": ROWS, key: 1}),
+    ]:
+        text = post(server, path, body).text
+        assert key[:200] in text and key[:201] not in text
+
+
 def test_a_split_row_must_match_its_columns(server):
     body = {"dataframe_split": {"columns": NAMES[::-1], "data": [[1, 2, 3, 4, 5]]}}
     assert "data.0: Send a list of 4 values" in refusal(invoke(server, "iris", body))

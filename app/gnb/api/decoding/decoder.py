@@ -142,7 +142,7 @@ class Decoder:
         found = {name: position for position, name in enumerate(names)}
         if len(found) < len(names):
             twice = next(name for position, name in enumerate(names) if found[name] != position)
-            raise Invalid.at((*loc, twice[:200]), "This column is given twice.")
+            raise Invalid.at((*loc, twice), "This column is given twice.")
         wanted = self.stand_ins(names) or self.schemas.names
         if not all(name in found for name in wanted) or (len(found) > len(wanted) and not extras):
             self.schemas.row(dict.fromkeys(names), loc)  # says what is absent or unknown

@@ -84,7 +84,7 @@ def _read_columns(decoder: Decoder, text: bytes, loc: Location, extras: bool) ->
     def cells(feature: int, name: str) -> Cells:
         column = bytes(columns[name])
         listed = column if column.startswith(b"[") else b"[%b]" % column
-        return read_cells(decoder, feature, listed, (*loc, name[:200]))
+        return read_cells(decoder, feature, listed, (*loc, name))
 
     positions = enumerate(decoder.positions(names, loc, extras=extras))
     return decoder.columns((cells(feature, names[at]) for feature, at in positions), loc)

@@ -134,7 +134,7 @@ class Schemas:
         for detail in sorted(details, key=lambda each: each["type"] != "extra_forbidden")[
             :MAX_PROBLEMS
         ]:
-            keys = [self.names[key] if isinstance(key, int) else key[:200] for key in detail["loc"]]
+            keys = [self.names[key] if isinstance(key, int) else key for key in detail["loc"]]
             advice = self._advice(detail["type"], keys, observation)
             yield Problem(loc=(*loc, *keys), msg=f"{detail['msg']}.{advice}", type=detail["type"])
 

@@ -101,5 +101,5 @@ def _validated(body: bytes) -> Envelope:
 
 def _problem(detail: Any) -> Problem:
     advice = 'A body looks like {"observation": {...}} or {"observations": [...]}.'
-    loc = ("body", *(key[:200] if isinstance(key, str) else key for key in detail["loc"]))
+    loc = ("body", *detail["loc"])
     return Problem(loc=loc, msg=f"{detail['msg']}. {advice}", type=detail["type"])

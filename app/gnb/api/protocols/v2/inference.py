@@ -87,7 +87,7 @@ def _wanted(request: _Request) -> Wanted:
 
 
 def _as_binary(output: _Output, usual: bool) -> bool:
-    loc, parameters = ("body", "outputs", output.name[:200]), output.parameters
+    loc, parameters = ("body", "outputs", output.name), output.parameters
     if output.name not in OUTPUTS:
         raise Invalid.at(loc, f"There is no such output. Ask for {PREDICT} or {PREDICT_PROBA}.")
     if parameters and parameters.classification:

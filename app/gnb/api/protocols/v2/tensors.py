@@ -40,7 +40,7 @@ class Tensor(msgspec.Struct, gc=False):
 
     @property
     def loc(self) -> Location:
-        return (*_INPUTS, self.name[:200])
+        return (*_INPUTS, self.name)
 
 
 def read_inputs(decoder: Decoder, inputs: list[Tensor], attached: memoryview) -> Floats:
