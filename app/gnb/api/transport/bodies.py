@@ -1,8 +1,6 @@
 """Taking in a request's body, within the limits on size and on a worker's memory."""
 
-import ctypes
 import io
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +17,6 @@ TINY_BYTES = 16 << 10  # such a body is never turned away
 SMALL_BYTES = 256 << 10  # such a body is handled on the event loop
 SMALL_RESERVE_BYTES = 32 << 20  # beyond the budget, so that large bodies cannot shut small ones out
 HUGE_BYTES = 16 << 20  # such a body leaves enough freed memory behind to matter
-KEPT_BYTES = 30 << 20  # glibc takes no notice of a block past 32 MiB
-M_ARENA_MAX = -8  # from glibc's malloc.h
 INFLATED_STEP_BYTES = 16 << 10
 LOST_BODY = (
     "The body did not reach the application: uvicorn's default parser drops it from a request "
@@ -63,26 +59,6 @@ class Budget:
                 yield
         finally:
             self._replies -= 1
-
-
-def keep_small_buffers() -> None:
-    """glibc returns freed memory past twice the largest block yet freed, to fault it in again.
-
-    Freeing one large block, which is never touched, keeps a request's arrays in the process.
-    """
-    bytes(KEPT_BYTES)
-
-
-def share_freed_memory() -> None:
-    """glibc gives each thread a heap of its own, where what it frees is of no use to the rest."""
-    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
-        set_option(M_ARENA_MAX, 1)
-
-
-def release_freed_memory() -> None:
-    """glibc keeps freed memory for itself, where Arrow and Python's objects cannot use it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def busy() -> Refusal:

@@ -16,7 +16,7 @@ from starlette.types import Receive
 from gnb.api.endpoint import Call, Endpoint, Job, Reply, TurnedOutLarge, TurnedOutSlow
 from gnb.api.monitoring.logged_rows import LoggedRequest
 from gnb.api.service import NotLoaded, Service
-from gnb.api.transport import bodies
+from gnb.api.transport import bodies, malloc
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
 from gnb.bayes.arrays import Floats
@@ -41,8 +41,8 @@ class Request(Struct):
 
 class Handler:
     def __init__(self, service: Service) -> None:
-        bodies.share_freed_memory()
-        bodies.keep_small_buffers()
+        malloc.share_freed_memory()
+        malloc.keep_freed_memory()
         self.budget = bodies.Budget(service.settings)
         self._service, self._limit = service, service.settings.max_body_bytes
         self._log = service.prediction_log
@@ -97,10 +97,10 @@ class Handler:
                     raise
                 raise TurnedOutLarge from None
         if huge := len(call.body) > bodies.HUGE_BYTES:
-            bodies.release_freed_memory()
+            malloc.release_freed_memory()
         job = self._read_to_log(endpoint, call) if self._log else endpoint.read(self._service, call)
         if huge:
-            bodies.release_freed_memory()
+            malloc.release_freed_memory()
         probabilities = job.values.shape[1] * len(job.served.classes)
         if probabilities > MAX_LOOP_PROBABILITIES and not call.queued:
             raise TurnedOutLarge
