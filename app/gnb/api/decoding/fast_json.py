@@ -24,7 +24,7 @@ except ImportError:  # it is installed only where it has wheels
 
 _NUMBER_BYTES = b"0123456789+-.eE \t\r\n"
 NULL_STAND_IN = b"-1.2345e300"
-_Scalar = str | int | float | bool | None
+Scalar = str | int | float | bool | None
 
 
 def parse_numbers(text: bytes | bytearray, nulls: int) -> Floats | None:
@@ -59,7 +59,7 @@ class FastRows:
         self._inputs, self._width, self._codes = inputs, len(schemas.names), inputs.codes
         self._row_skeleton = b"[" + b"," * (self._width - 1) + b"]"
         cells: list[Any] = [
-            _Scalar if row in self._codes else float | None for row in range(self._width)
+            Scalar if row in self._codes else float | None for row in range(self._width)
         ]
         row: Any = tuple[*cells]  # type: ignore[valid-type]
         self._lists: msgspec.json.Decoder[Any] = msgspec.json.Decoder(list[row])
@@ -67,7 +67,7 @@ class FastRows:
         self._empty_row: object = None
         default, ignored = (msgspec.NODEFAULT, schemas.ignored) if strict else (None, [])
         fields: list[Any] = [(f"f{at}", cell, default) for at, cell in enumerate(cells)]
-        fields += [(f"i{at}", _Scalar, None) for at in range(len(ignored))]
+        fields += [(f"i{at}", Scalar, None) for at in range(len(ignored))]
         keys = dict(zip((each[0] for each in fields), schemas.names + ignored, strict=True))
         with suppress(ValueError):  # msgspec takes no quote or backslash in a key
             row = msgspec.defstruct(

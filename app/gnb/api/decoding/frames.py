@@ -7,11 +7,9 @@ import msgspec
 
 from gnb.api.decoding import json_text
 from gnb.api.decoding.decoder import Cells, Decoder
-from gnb.api.decoding.fast_json import flat_numbers
+from gnb.api.decoding.fast_json import Scalar, flat_numbers
 from gnb.api.errors import Invalid, Location
 from gnb.bayes.arrays import Floats
-
-_Scalar = str | int | float | bool | None
 
 
 class _Split(msgspec.Struct, forbid_unknown_fields=True):
@@ -20,7 +18,7 @@ class _Split(msgspec.Struct, forbid_unknown_fields=True):
     index: msgspec.Raw = msgspec.Raw()
 
 
-_CELLS = msgspec.json.Decoder(list[_Scalar | tuple[_Scalar]])
+_CELLS = msgspec.json.Decoder(list[Scalar | tuple[Scalar]])
 _COLUMNS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NAMES: msgspec.json.Decoder[list[str | int] | None] = msgspec.json.Decoder(list[str | int] | None)
 _SPLIT = msgspec.json.Decoder(_Split)

@@ -1,4 +1,4 @@
-"""A version's schemas. They decide what is valid, word the errors and feed OpenAPI.
+"""A version's schemas. They decide what is valid, write the error messages and feed OpenAPI.
 
 They are written for pydantic's core, since pydantic takes seconds over 10,000 annotations.
 """
@@ -26,7 +26,7 @@ from gnb.bayes.inputs import Input, Inputs
 from gnb.errors import listing, suggestion
 from gnb.registry.store import Version
 
-_SCALAR = {"type": ["string", "number", "boolean", "null"]}
+SCALAR_SCHEMA = {"type": ["string", "number", "boolean", "null"]}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&!|~#@]|^[-+]|(?<=www)\.|(?<=\w):(?=/)")
 
 _number = partial(core_schema.float_schema, strict=True, allow_inf_nan=False)
@@ -81,7 +81,8 @@ class Schemas:
     def observation_schema(self) -> dict[str, Any]:
         properties = dict(zip(self.names, map(_cell_schema, self._features), strict=True))
         ignored = {
-            name: _SCALAR | {"title": name, "description": "Ignored."} for name in self.ignored
+            name: SCALAR_SCHEMA | {"title": name, "description": "Ignored."}
+            for name in self.ignored
         }
         return {
             "title": "Observation",
@@ -108,9 +109,8 @@ class Schemas:
             if isinstance(observation, list):
                 return self._as_list.validate_python(observation)
             if isinstance(observation, dict) and len(observation) > self._most_keys:
-                observation = dict(
-                    islice(observation.items(), self._most_keys)
-                )  # as wrong, but quick
+                # So many keys are just as wrong as all of them, and quicker to refuse.
+                observation = dict(islice(observation.items(), self._most_keys))
             named = self._as_object.validate_python(observation)
         except ValidationError as cause:
             raise Invalid(list(self._problems(cause, observation, loc))) from None
@@ -131,9 +131,8 @@ class Schemas:
             return
         details = error.errors(include_url=False, include_input=False, include_context=False)
         # An unknown key comes first, since it is often the reason for a missing one.
-        for detail in sorted(details, key=lambda each: each["type"] != "extra_forbidden")[
-            :MAX_PROBLEMS
-        ]:
+        details.sort(key=lambda each: each["type"] != "extra_forbidden")
+        for detail in details[:MAX_PROBLEMS]:
             keys = [self.names[key] if isinstance(key, int) else key for key in detail["loc"]]
             advice = self._advice(detail["type"], keys, observation)
             yield Problem(loc=(*loc, *keys), msg=f"{detail['msg']}.{advice}", type=detail["type"])
@@ -170,17 +169,17 @@ def _least(feature: Input) -> float | None:
 
 def _cell_schema(feature: Input) -> dict[str, Any]:
     """Return the JSON Schema of one feature's value."""
-    facts = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
+    sentences = [feature.description, f"Unit: {feature.unit}" if feature.unit else ""]
     schema: dict[str, Any] = {"title": feature.name, "examples": [feature.example]}
     if feature.categories:
         other = f"counts as {POOL}" if feature.has_pool else "makes the row an outlier"
-        facts.append(f"One of {listing(feature.categories)}; any other {other}")
-        facts.append(f"Null counts as {BLANK}" if feature.has_blank else "")
-        schema |= _SCALAR
+        sentences.append(f"One of {listing(feature.categories)}; any other {other}")
+        sentences.append(f"Null counts as {BLANK}" if feature.has_blank else "")
+        schema |= SCALAR_SCHEMA
     else:
-        facts += [f"{value:g} means not measured" for value in feature.missing_values]
+        sentences += [f"{value:g} means not measured" for value in feature.missing_values]
         bound = {} if feature.minimum is None else {"minimum": _least(feature)}
         schema["anyOf"] = [{"type": "number", **bound}, {"type": "null"}]
-    if description := "".join(f"{fact}. " for fact in facts if fact).strip():
+    if description := "".join(f"{each}. " for each in sentences if each).strip():
         schema["description"] = as_markdown(description)
     return schema

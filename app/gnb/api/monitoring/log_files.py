@@ -41,9 +41,8 @@ def write(root: Path, version: Version, batches: Sequence[LoggedBatch]) -> None:
         with pa.OSFile(str(aside), "w") as file:
             _write_table(_table(version, batches), file)
             os.fsync(file.fileno())
-            if (
-                sys.platform == "linux"
-            ):  # reusing the cache's pages costs a third of filling new ones
+            # Reusing the cache's pages costs a third of filling new ones.
+            if sys.platform == "linux":
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         aside.rename(folder / f"{name}.parquet")
     finally:

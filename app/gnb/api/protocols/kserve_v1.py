@@ -9,7 +9,7 @@ from gnb.api.decoding.frames import read_frame
 from gnb.api.endpoint import Call, Endpoint, Job, Protocol, Reply, json_response, to_json
 from gnb.api.errors import Refusal
 from gnb.api.protocols.openapi import FRAME, LABELS, Schema, named_reply, one_of, operation, record
-from gnb.api.protocols.references import naming, reference_in
+from gnb.api.protocols.references import reference_in, version_headers
 from gnb.api.protocols.v2.protocol import InferenceFailure, ModelReady, model_ready
 from gnb.api.service import CurrentService, Service
 from gnb.bayes.scoring import Prediction
@@ -51,7 +51,7 @@ def read_instances(service: Service, call: Call) -> Job:
 
     def write(prediction: Prediction) -> Reply:
         labels = served.labels[prediction.best].tolist()
-        return Reply(to_json(dict.fromkeys(keys, labels)), headers=naming(served))
+        return Reply(to_json(dict.fromkeys(keys, labels)), headers=version_headers(served))
 
     return Job(served, read_frame(served.decoder, frame, ("body", key)), write)
 

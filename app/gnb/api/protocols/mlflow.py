@@ -28,7 +28,7 @@ from gnb.api.endpoint import (
 from gnb.api.errors import Refusal
 from gnb.api.protocols import openapi
 from gnb.api.protocols.openapi import FRAME, LABELS, ROWS, Schema, array, or_null, record, typed
-from gnb.api.protocols.references import Reference, if_ready, naming
+from gnb.api.protocols.references import Reference, if_ready, version_headers
 from gnb.api.service import CurrentService, Served, Service
 from gnb.api.transport.headers import charset
 from gnb.bayes.arrays import Floats
@@ -119,7 +119,7 @@ def _write(served: Served, probabilities: bool, prediction: Prediction) -> Reply
         if probabilities
         else served.labels[prediction.best].tolist()
     )
-    return Reply(to_json({"predictions": answers}), headers=naming(served))
+    return Reply(to_json({"predictions": answers}), headers=version_headers(served))
 
 
 def _error_body(refusal: Refusal) -> MlflowFailure:

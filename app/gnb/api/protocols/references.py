@@ -21,7 +21,7 @@ def reference_in(params: Mapping[str, str]) -> str:
     return f"{name}@{tag}" if tag else name
 
 
-def naming(served: Served) -> list[tuple[bytes, bytes]]:
+def version_headers(served: Served) -> list[tuple[bytes, bytes]]:
     return [(VERSION_HEADER.encode(), str(served.version).encode())]
 
 
@@ -35,5 +35,5 @@ async def if_ready(service: Service, request: Request, response: Response) -> Re
         message = "That model is not ready. Send a key to learn why."
         raise Refusal(as_refusal(failure).status_code, message) from None
     if request.scope["admitted"]:
-        response.raw_headers += naming(served)
+        response.raw_headers += version_headers(served)
     return response

@@ -8,6 +8,7 @@ as a few outliers do on a large model, is scored in a thread.
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -58,19 +59,18 @@ class Batcher:
         self._open.pop(version, None)
         jobs, scorer = batch.jobs, version.scorer
         values = jobs[0].values if len(jobs) == 1 else np.concatenate([j.values for j in jobs], 1)
+        predict = partial(scorer.predict, values)
         if batch.rows * scorer.row_cells <= MAX_LOOP_CELLS:
-            self._reply(batch, values, scorer.predict)
+            self._reply(batch, values, predict)
         else:
-            done = asyncio.wrap_future(self._threads.submit(scorer.predict, values))
-            done.add_done_callback(lambda _: self._reply(batch, values, lambda _: done.result()))
+            done = asyncio.wrap_future(self._threads.submit(predict))
+            done.add_done_callback(lambda _: self._reply(batch, values, done.result))
 
-    def _reply(
-        self, batch: _Batch, values: Floats, predict: Callable[[Floats], Prediction]
-    ) -> None:
+    def _reply(self, batch: _Batch, values: Floats, predict: Callable[[], Prediction]) -> None:
         jobs, deliveries = batch.jobs, batch.deliveries
         alone = len(jobs) == 1
         try:
-            prediction = predict(values)
+            prediction = predict()
             self._scored(jobs, values, prediction)
         except Exception as failure:
             for deliver in deliveries:

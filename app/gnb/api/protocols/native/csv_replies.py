@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gnb.api.decoding.csv_bodies import CsvRows, without_flags
 from gnb.api.endpoint import Reply
-from gnb.api.protocols.references import NOTES_HEADER, naming
+from gnb.api.protocols.references import NOTES_HEADER, version_headers
 from gnb.api.service import Served
 from gnb.bayes.scoring import Prediction
 from gnb.tables import writing
@@ -20,7 +20,7 @@ MAX_NOTES_CHARACTERS = 300  # proxies have little room for headers
 def write_csv(served: Served, rows: CsvRows, prediction: Prediction) -> Reply:
     out, style = io.BytesIO(), writing.Style("csv", rows.observations.table)
     writing.write(out, style, _answered(rows, prediction, style))
-    headers = naming(served)
+    headers = version_headers(served)
     if notes := " ".join(map(without_flags, rows.observations.table.notes)):
         headers.append((NOTES_HEADER.encode(), quote(notes[:MAX_NOTES_CHARACTERS]).encode()))
     return Reply(out.getvalue(), media_type=b"text/csv; charset=utf-8", headers=headers)

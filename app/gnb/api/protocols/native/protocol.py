@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from gnb.api.decoding.schemas import SCALAR_SCHEMA
 from gnb.api.endpoint import CSV, FILE, JSON, Endpoint, Protocol
 from gnb.api.protocols.native import replies, routes
 from gnb.api.protocols.native.envelope import ENVELOPE
@@ -21,15 +22,14 @@ _REPLIES: dict[str, list[type]] = {
     "explain": [replies.Explanation],
 }
 _ENVELOPE = ENVELOPE.json_schema()
-_VALUE = {"type": ["string", "number", "boolean", "null"]}
 # The components for any model. Each version has its own, such as `iris.1.Observation`.
 SCHEMAS = {
     "Observation": {
         "type": "object",
-        "additionalProperties": _VALUE,
+        "additionalProperties": SCALAR_SCHEMA,
         "description": "Values by name.",
     },
-    "Row": {"type": "array", "items": _VALUE, "description": "Values in the model's order."},
+    "Row": {"type": "array", "items": SCALAR_SCHEMA, "description": "Values in the model's order."},
 }
 
 

@@ -12,7 +12,7 @@ from gnb.api.decoding import json_text
 from gnb.api.endpoint import JSON, Endpoint, Protocol, json_response, to_json
 from gnb.api.errors import Refusal
 from gnb.api.protocols.openapi import path_parameter
-from gnb.api.protocols.references import if_ready, naming, reference_in
+from gnb.api.protocols.references import if_ready, reference_in, version_headers
 from gnb.api.protocols.v2.inference import read_inference
 from gnb.api.protocols.v2.openapi import INDEX, INFER, tensor_examples
 from gnb.api.protocols.v2.outputs import PREDICT, PREDICT_PROBA, labels_of
@@ -120,7 +120,7 @@ def model_metadata(name: str, service: CurrentService, request: Request) -> Resp
     served = service.served(reference_in(request.path_params))
     versions = service.catalog.describe(served.version.name)["versions"]
     response = json_response(_metadata(served, versions))
-    response.raw_headers += naming(served)
+    response.raw_headers += version_headers(served)
     return response
 
 
