@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,17 @@ def test_every_link_leads_somewhere():
                 page,
                 anchor,
             )
+
+
+def test_the_architecture_page_names_only_modules_and_files_that_exist():
+    page, source = PAGES[ROOT / "docs/architecture.md"], ROOT / "app/gnb"
+    packages = "|".join(each.parent.name for each in source.glob("*/__init__.py"))
+    modules = re.findall(rf"`((?:{packages})(?:\.[a-z_0-9]+)+)(?:`|\.[A-Z])", page)
+    paths = re.findall(rf"`((?:{packages})/[\w/.]+)`", page)
+
+    assert modules and paths
+    assert [name for name in modules if not find_spec(f"gnb.{name}")] == []
+    assert [path for path in paths if not (source / path).exists()] == []
 
 
 def test_the_readme_opens_with_a_request():
