@@ -111,15 +111,6 @@ def steps_of(page):
             yield f"python - <<'END'\n{block}END" if kind == "python" else block, ""
 
 
-def shows(output, shown):
-    """Allow for the last digits of a tuned model's figures, which depend on the processor."""
-    number = r"(\d+\.\d+)"
-    parts = re.split(number, shown)
-    found = re.search(number.join(map(re.escape, parts[::2])), output)
-    expected = pytest.approx(list(map(float, parts[1::2])), rel=0.02, abs=0.002)
-    return found and list(map(float, found.groups())) == expected
-
-
 def test_the_four_questions_after_launch(tmp_path):
     (prepare, _), (serve, _), (send, _), *questions = steps_of("docs/after-launch.md")
     assert run_in(tmp_path, prepare).returncode == 0
@@ -130,7 +121,7 @@ def test_the_four_questions_after_launch(tmp_path):
     results = [run_in(tmp_path, script) for script, _ in questions]
 
     for result, (_, shown) in zip(results, questions, strict=True):
-        assert result.returncode == 0 and shows(result.stdout, shown), result.stdout
+        assert result.returncode == 0 and shown in result.stdout, result.stdout
     why, *_, history, _ = (result.stdout for result in results)
     assert "bad because of ['debt'" in why
     assert re.search(rf"{getpass.getuser()} +promote +2 +production +Better on this", history)
@@ -145,7 +136,7 @@ def test_the_way_from_a_rare_disease_to_a_gated_retraining(tmp_path):
 
     for script, shown in steps_of("docs/decisions.md"):
         result = run(script)
-        assert result.returncode == 0 and shows(result.stdout, shown), result.stdout
+        assert result.returncode == 0 and shown in result.stdout, result.stdout
     assert production()["version"] == 3 and production()["decision"]["min_recall"] == 0.9
 
     # The same job fails on a year in which the marker says nothing.
