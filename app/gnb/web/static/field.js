@@ -1,9 +1,10 @@
 // One feature's row of the form: its inputs, its chart and what the answer says about it.
 import { get } from "./api.js";
 import { clear, drawBells, drawCategories, drawCount } from "./charts.js";
-import { element, factor, ifChanged, isClear, say, span, swatch } from "./dom.js";
+import { element, ifChanged, say, span, swatch } from "./dom.js";
 import { Latest } from "./latest.js";
 import { hasWeight, sides, usualFor } from "./model.js";
+import { factor, isClear } from "./numbers.js";
 
 const CHARTS = { gaussian: drawBells, categorical: drawCategories, count: drawCount };
 
@@ -50,7 +51,7 @@ export class Field {
     const problem = reading.problem ?? answer.refused.get(feature.name);
     const unloaded = curves.failure && `The curves could not be loaded. ${curves.failure.message}`;
     this.#showEntry(entry, reading.value, this.#curves.last?.range);
-    this.#showFacts(answer.explanation);
+    this.#showExplanation(answer.explanation);
     input.ariaInvalid = String(Boolean(problem));
     say(this.problem, problem ?? unloaded ?? "");
     this.chart.ariaBusy = String(Boolean(curves.pending));
@@ -73,17 +74,19 @@ export class Field {
     if (input.value !== text) input.value = text;
     // A category that was picked for another version.
     if (input.value !== text && input.options) input.add(new Option(text, text, false, true));
-    this.unmeasured.checked = input.disabled = unmeasured;
+    this.unmeasured.checked = unmeasured;
+    input.disabled = unmeasured;
     this.row.classList.toggle("unmeasured", unmeasured);
     if (!range) return;
-    Object.assign(slider, range, { disabled: unmeasured }, Number.isFinite(value) && { value });
+    Object.assign(slider, range, { disabled: unmeasured });
+    if (Number.isFinite(value)) slider.value = value;
     input.inputMode = range.min < 0 ? "text" : "decimal"; // a phone's number pad may have no minus
   }
 
-  #showFacts = ifChanged((explanation) => {
-    const facts = explanation?.features[this.feature.at];
-    this.push.replaceChildren(...(facts ? this.#pushOf(facts, explanation) : []));
-    say(this.outlier, facts?.outlier ? outlierNote(this.model, facts) : "");
+  #showExplanation = ifChanged((explanation) => {
+    const explained = explanation?.features[this.feature.at];
+    this.push.replaceChildren(...(explained ? this.#pushOf(explained, explanation) : []));
+    say(this.outlier, explained?.outlier ? outlierNote(this.model, explained) : "");
   });
 
   #draw = ifChanged((data, value, ...classes) => {
@@ -140,8 +143,8 @@ export class Field {
   }
 }
 
-function outlierNote(model, facts) {
-  const suited = usualFor(model, facts);
+function outlierNote(model, explained) {
+  const suited = usualFor(model, explained);
   return suited
     ? `Outlier: this value suits ${suited.title}, but its combination with the others is unusual.`
     : "Outlier: this value is far from those of every class.";

@@ -1,5 +1,6 @@
 // The pickers, and what is said of the version above the form.
-import { $, element, ifChanged, percent, say } from "./dom.js";
+import { $, element, ifChanged, say } from "./dom.js";
+import { percent } from "./numbers.js";
 
 export function showPickers(models, { name, version }) {
   const { versions = [], aliases = {} } = models.find((each) => each.name === name) ?? {};

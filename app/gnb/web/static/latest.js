@@ -7,7 +7,7 @@ export const retryFailures = () => round++;
 
 export class Latest {
   last; // the newest value, whatever it was the answer to
-  #asked = {};
+  #request = {};
   #reply = {};
   #timer;
 
@@ -17,25 +17,24 @@ export class Latest {
 
   /** Call `load` if `question` is new. Return its `value` or `failure`, or else `pending`. */
   ask(question, load) {
-    const { failure, question: answered } = this.#reply;
-    const mayPass = failure && failure.status !== 422 && answered === question;
-    if (question !== this.#asked.question || (mayPass && this.#asked.round < round)) {
-      this.#asked = { question, round: Infinity };
+    if (question !== this.#request.question || this.#request.failedInRound < round) {
+      this.#request = { question };
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#load(this.#asked, load), this.pauseMs);
+      this.#timer = setTimeout(() => this.#load(this.#request, load), this.pauseMs);
     }
-    return answered === question ? this.#reply : { pending: true };
+    return this.#reply.question === question ? this.#reply : { pending: true };
   }
 
-  async #load(asked, load) {
-    const outcome = await load().then(
+  async #load(request, load) {
+    const { value, failure } = await load().then(
       (value) => ({ value }),
       (failure) => ({ failure }),
     );
-    if (asked !== this.#asked) return;
-    asked.round = round;
-    this.last = outcome.value ?? this.last;
-    this.#reply = { ...outcome, question: asked.question };
+    if (request !== this.#request) return;
+    // Values that were refused would be refused again.
+    if (failure && failure.status !== 422) request.failedInRound = round;
+    this.last = value ?? this.last;
+    this.#reply = { question: request.question, value, failure };
     this.onReply();
   }
 }

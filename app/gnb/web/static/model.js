@@ -69,10 +69,9 @@ export function drawnClasses(model, explanation) {
 /** Return the predicted class and the runner-up, which is grey if they would share a colour. */
 export function sides(model, explanation) {
   const [best, second] = [explanation.prediction, explanation.runner_up].map(model.classOf);
-  return [
-    best,
-    second.colour === best.colour ? (second.grey ??= { ...second, colour: GREY }) : second,
-  ];
+  if (second.colour !== best.colour) return [best, second];
+  second.grey ??= { ...second, colour: GREY }; // kept, since a new object would redraw the charts
+  return [best, second.grey];
 }
 
 /** Return the class for which an outlying value would be usual on its own, if there is one. */

@@ -78,13 +78,13 @@ function formOf({ name, features }) {
 
 /** Unless it is `current`, the explanation is this version's last one, or there is none. */
 function answerTo({ path }, readings) {
-  const unread = [...readings.keys()].find((name) => readings.get(name).problem);
+  const invalid = [...readings.keys()].find((name) => readings.get(name).problem);
   const values = [...readings].map(([name, { value }]) => [name, value]);
-  const body = unread ? null : JSON.stringify({ observation: Object.fromEntries(values) });
+  const body = invalid ? null : JSON.stringify({ observation: Object.fromEntries(values) });
   const explain = async () => ({ path, explanation: await post(`${path}/explain`, body) });
   const { value, failure, pending } = body ? answers.ask(`${path} ${body}`, explain) : {};
   const refused = new Map(failure?.problems?.map(({ loc, msg }) => [loc[2], msg]));
-  const faulty = unread ?? [...refused.keys()].find((name) => readings.has(name));
+  const faulty = invalid ?? [...refused.keys()].find((name) => readings.has(name));
   return {
     body,
     pending,

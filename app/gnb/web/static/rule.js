@@ -1,9 +1,7 @@
 // A version's rule in words. Only the server applies it.
+import { exactPercent } from "./numbers.js";
 
 const MAX_COSTS = 6;
-
-/** Not rounded as probabilities are, since the exact figure is what decides. */
-export const exactPercent = (share) => `${Number((100 * share).toPrecision(8))}%`;
 
 export function ruleInWords(model) {
   const { rule } = model;
@@ -20,6 +18,7 @@ function prediction({ threshold, positive, cost }, { classes, classOf }) {
   const named = Object.entries(cost).slice(0, MAX_COSTS);
   const costs = named.map(([name, each]) => `${quoted(name)} costs ${each}`).join(", ");
   const more = Object.keys(cost).length - named.length;
-  const rest = more ? ` and ${more} more` : named.length < classes.length ? ", any other 1" : "";
+  const unnamed = named.length < classes.length ? ", any other 1" : "";
+  const rest = more ? ` and ${more} more` : unnamed;
   return `Predicts the greatest probability × cost of a miss. Missing ${costs}${rest}.`;
 }

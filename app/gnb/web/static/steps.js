@@ -1,5 +1,6 @@
 // The explanation as a table that can be checked with a calculator.
-import { $, element, ifChanged, say, short, span, swatch } from "./dom.js";
+import { $, element, ifChanged, say, span, swatch } from "./dom.js";
+import { short } from "./numbers.js";
 
 const MAX_CLASSES = 5;
 
@@ -34,8 +35,8 @@ function table(model, explanation) {
   );
   const body = [
     row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
-    ...features.flatMap((facts, at) =>
-      terms(facts, model.features[at], model).map((t) => row(...t)),
+    ...features.flatMap((explained, at) =>
+      terms(explained, model.features[at], model).map((t) => row(...t)),
     ),
   ];
   const foot = [
@@ -69,26 +70,26 @@ function ruleSteps({ rule, classes }, probabilities, best) {
 }
 
 /** Return a row's heading, figures and working for each part of one feature's contributions. */
-function terms(facts, { missingness, jointWeight }, { classOf }) {
-  const alone = Object.entries(facts.contributions).map(([name, whole]) => [
+function terms(explained, { missingness, jointWeight }, { classOf }) {
+  const alone = Object.entries(explained.contributions).map(([name, whole]) => [
     name,
     // Rounded, or a term of 0 would show as what the subtraction leaves, such as 2.78e-17.
-    Number((whole - (facts.joint?.[name] ?? 0) - (facts.missingness?.[name] ?? 0)).toFixed(12)),
+    Number((whole - (explained.joint?.[name] ?? 0) - (explained.missingness?.[name] ?? 0)).toFixed(12)),
   ]);
-  const rows = [[heading(facts), Object.fromEntries(alone), (name) => likelihood(facts, name)]];
-  if (facts.missingness) {
-    const state = facts.missing ? "is not measured" : "is measured";
+  const rows = [[heading(explained), Object.fromEntries(alone), (name) => likelihood(explained, name)]];
+  if (explained.missingness) {
+    const state = explained.missing ? "is not measured" : "is measured";
     const frequency = (name) => {
       const rate = missingness.rates[classOf(name).at];
-      return `frequency ${short(facts.missing ? rate : 1 - rate)}`;
+      return `frequency ${short(explained.missing ? rate : 1 - rate)}`;
     };
-    const title = `That ${facts.name} ${state}, weight ${short(missingness.weight)}`;
-    rows.push([title, facts.missingness, frequency]);
+    const title = `That ${explained.name} ${state}, weight ${short(missingness.weight)}`;
+    rows.push([title, explained.missingness, frequency]);
   }
-  if (facts.joint && (!facts.missing || facts.scored_value !== undefined)) {
+  if (explained.joint && (!explained.missing || explained.scored_value !== undefined)) {
     rows.push([
-      `${facts.name} together with the others, weight ${short(jointWeight)}`,
-      facts.joint,
+      `${explained.name} together with the others, weight ${short(jointWeight)}`,
+      explained.joint,
     ]);
   }
   return rows;
@@ -103,7 +104,7 @@ function heading({ name, value, missing, scored_value: scored, weight }) {
   return parts.filter(Boolean).join(", ");
 }
 
-function likelihood(facts, name) {
-  const known = ["mean", "deviation", "density", "frequency"].filter((step) => facts[step]);
-  return known.map((step) => `${step} ${short(facts[step][name])}`).join(", ");
+function likelihood(explained, name) {
+  const known = ["mean", "deviation", "density", "frequency"].filter((step) => explained[step]);
+  return known.map((step) => `${step} ${short(explained[step][name])}`).join(", ");
 }

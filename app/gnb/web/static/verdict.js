@@ -1,18 +1,8 @@
 // The answer and its reasons: the probabilities, and each feature's push for and against.
-import {
-  $,
-  coloured,
-  element,
-  factor,
-  ifChanged,
-  isClear,
-  percent,
-  say,
-  span,
-  swatch,
-} from "./dom.js";
+import { $, coloured, element, ifChanged, say, span, swatch } from "./dom.js";
 import { GREY, hasWeight, sides, usualFor } from "./model.js";
-import { exactPercent, ruleInWords } from "./rule.js";
+import { exactPercent, factor, isClear, percent } from "./numbers.js";
+import { ruleInWords } from "./rule.js";
 
 const MAX_CLASSES = 7;
 const MAX_PUSHES = 8;
@@ -97,13 +87,13 @@ function because(explanation, best, second) {
 
 function showProbabilities(model, probabilities, best, second) {
   const classes = model.classes.with(second.at, second);
-  let rows = classes.map((each) => ({ ...each, share: probabilities[each.name] }));
+  const rows = classes.map((each) => ({ ...each, share: probabilities[each.name] }));
   // A few classes keep their places as values change; many are ranked, so that the leaders show.
   const rank = ({ at, share }) => (at === best.at ? 2 : share); // a rule may pick an unlikely one
   if (rows.length > 4) rows.sort((a, b) => rank(b) - rank(a));
   if (rows.length > MAX_CLASSES) {
     const rest = rows.splice(MAX_CLASSES - 1);
-    rows = [...rows, { title: `${rest.length} others`, colour: GREY, share: sum(rest, "share") }];
+    rows.push({ title: `${rest.length} others`, colour: GREY, share: sum(rest, "share") });
   }
   showBars(
     $("probabilities"),
@@ -113,7 +103,7 @@ function showProbabilities(model, probabilities, best, second) {
 
 function showPushes({ features, baseline }, best, second) {
   const ranked = features.toSorted((a, b) => Math.abs(b.push) - Math.abs(a.push));
-  const rest = ranked.splice(ranked.length > MAX_PUSHES + 1 ? MAX_PUSHES : ranked.length);
+  const rest = ranked.length > MAX_PUSHES + 1 ? ranked.splice(MAX_PUSHES) : [];
   const rows = [
     ...ranked,
     ...(rest.length ? [{ name: `${rest.length} others`, push: sum(rest, "push") }] : []),
@@ -122,9 +112,9 @@ function showPushes({ features, baseline }, best, second) {
   const reach = 2 * Math.max(1, ...rows.map(({ push }) => Math.abs(push)));
   showBars(
     $("pushes"),
-    rows.map(({ name, push, ...facts }) => ({
+    rows.map(({ name, push, ...explained }) => ({
       title: name,
-      detail: parts(push, facts, best, second),
+      detail: parts(push, explained, best, second),
       colour: (push > 0 ? best : second).colour,
       left: 0.5 + Math.min(push, 0) / reach,
       width: Math.abs(push) / reach,
