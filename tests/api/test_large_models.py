@@ -19,7 +19,7 @@ from gnb.api.monitoring.drift import baseline_of
 from gnb.bayes import drift
 from gnb.registry import store
 from gnb.settings import Settings
-from gnb.web.report.context import Subject
+from gnb.web.report.context import ReportContext
 from tests.api.watching import (
     batch,
     connect,
@@ -173,6 +173,6 @@ def test_a_report_and_drift_do_not_hold_the_whole_summary(large):
             tracemalloc.stop()
 
     assert (
-        peak(lambda version: (Subject(version), baseline_of(version)))
+        peak(lambda version: (ReportContext(version), baseline_of(version)))
         < peak(lambda version: version.summary) / 2
     )

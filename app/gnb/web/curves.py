@@ -12,7 +12,8 @@ from gnb.bayes.words import class_keys
 from gnb.errors import NotFound, listing
 from gnb.web.bells import Bell
 
-GRID_POINTS, LANDMARKS = 121, 43
+GRID_POINTS = 121  # across the whole range
+CLASS_POINTS = 43  # across each class's own curve, which may be narrow
 
 
 def curves(model: Model, name: str, classes: list[str]) -> dict[str, Any]:
@@ -34,16 +35,18 @@ def _position(name: str, names: list[str], kind: str) -> int:
 
 
 def _points(bell: Bell, at: int, grid: Floats) -> dict[str, Floats]:
-    values = np.union1d(grid, bell.term.landmarks(bell.input, at, LANDMARKS))
-    [densities] = bell.term.densities(bell.input, values, slice(at, at + 1))
+    values = np.union1d(grid, bell.landmarks(at, CLASS_POINTS))
+    [densities] = bell.densities(values, slice(at, at + 1))
     return {"values": values, "densities": densities}
 
 
 @lru_cache(maxsize=128)
 def _range(bell: Bell) -> dict[str, float]:
     """Return round ends and a round step for a slider that covers every class."""
-    low, high = bell.span(range(len(bell.term.var)), LANDMARKS)
-    looks_whole = float(bell.input.example) % 1 == 0 and high - low >= 15
-    step = max(float(f"1e{math.floor(math.log10((high - low or 1) / 100))}"), float(looks_whole))
+    low, high = bell.span(range(len(bell.term.var)), CLASS_POINTS)
+    exponent = math.floor(math.log10((high - low or 1) / 100))
+    step = float(f"1e{exponent}")  # 10.0**exponent is not always the nearest float
+    if float(bell.input.example).is_integer() and high - low >= 15:  # likely all whole numbers
+        step = max(step, 1.0)
     first, last = math.floor(low / step) * step, (math.floor(high / step) + 1) * step
     return {"min": float(f"{first:.15g}"), "max": float(f"{last:.15g}"), "step": step}

@@ -8,11 +8,11 @@ from gnb.registry.records import Summary
 
 
 def ranked(model: Model, summary: Summary | None) -> list[Feature]:
-    known = {each.name: each for each in summary.features} if summary else {}
+    stats = {each.name: each for each in summary.features} if summary else {}
 
     def usefulness(feature: Feature) -> tuple[float, float]:
-        if facts := known.get(feature.name):
-            return facts.importance, facts.solo_accuracy
+        if own := stats.get(feature.name):
+            return own.importance, own.solo_accuracy
         return separation(feature, model.class_prior), 0
 
     return sorted(model.features, key=usefulness, reverse=True)

@@ -9,7 +9,7 @@ from gnb.bayes.inputs import Input
 from gnb.bayes.terms.counts import Counts
 from gnb.bayes.terms.joint import Joint
 from gnb.bayes.words import class_keys
-from gnb.registry import lineage
+from gnb.registry import findings, lineage
 from gnb.registry.store import Version
 from gnb.web import assets
 from gnb.web.ranking import ranked
@@ -24,22 +24,28 @@ class DrawnClass(NamedTuple):
     colour: str
 
 
-class Subject:
+class ReportContext:
     def __init__(self, version: Version) -> None:
         self.version, self.summary = version, version.brief_summary
         self.model, self.metrics = version.artifact.model, version.artifact.metrics
         self.names = class_keys(self.model.classes)
         self.ranked = ranked(self.model, self.summary)
-        single = [each for each in self.ranked if not isinstance(each.term, Counts)]
-        self.carded = single[:MAX_FEATURES]
-        # Only those with a card of their own have their bins and quantiles by class.
-        detailed = version.read_summary(by_class={each.name for each in self.carded})
-        self.known = {each.name: each for each in detailed.features} if detailed else {}
+        not_counts = [each for each in self.ranked if not isinstance(each.term, Counts)]
+        self.detailed = not_counts[:MAX_FEATURES]  # each gets a card of its own
+        # Bins and quantiles by class are large, so only those features' are read.
+        summary = version.read_summary(by_class={each.name for each in self.detailed})
+        self.feature_stats = {each.name: each for each in summary.features} if summary else {}
         self.joint = next((term for term in self.model.terms if isinstance(term, Joint)), None)
         self.drawn = self._drawn_classes()
-        self.since = lineage.studied_on(version)
+        self.measured_on = lineage.studied_on(version)  # an earlier version, after an update
         # Ends the title of whatever an update did not bring up to date.
-        self.as_of = f", in version {self.since}" if self.since else ""
+        self.as_of = f", in version {self.measured_on}" if self.measured_on else ""
+
+    @property
+    def under_rule(self) -> str:
+        """Return words such as ", by its rule" to follow a score, or none."""
+        _, comma, words = findings.scored_as(self.version).partition(",")
+        return comma + words
 
     @property
     def costs(self) -> Floats:
@@ -58,15 +64,15 @@ class Subject:
             return rule.threshold
         return float(costs[1 - self.model.positive(rule), 0] / costs.sum())
 
-    def called(self, name: str) -> str:
+    def with_target(self, name: str) -> str:
         """Return a class's name for a sentence, where a bare 1 or yes would say nothing."""
         target = self.version.artifact.target
         return f"{target} = “{name}”" if target else f"“{name}”"
 
     def value_axis(self, feature: Input, label: str, span: tuple[float, float]) -> Axis:
         """Whole numbers, such as years, get no ticks between them."""
-        known = self.known.get(feature.name)
-        is_whole = known is not None and all(edge % 1 == 0.5 for edge in known.edges)
+        stats = self.feature_stats.get(feature.name)
+        is_whole = stats is not None and all(edge % 1 == 0.5 for edge in stats.edges)
         ticks = {"dtick": 1} if is_whole and span[1] - span[0] <= 6 else {}
         return axis(label, range=span, **ticks)
 

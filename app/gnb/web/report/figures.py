@@ -56,10 +56,8 @@ def line(x: Any, y: Any, colour: str, width: float = 2, dash: str = "solid") -> 
 
 
 def dots(x: Any, y: Any, name: str, colour: str, size: Any = 6, **marker: Any) -> Trace:
-    style = {"color": colour, "size": size, **marker}
-    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": hover(name)} | {
-        "marker": style
-    }
+    trace = {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": hover(name)}
+    return trace | {"marker": {"color": colour, "size": size, **marker}}
 
 
 def faint(colour: str, opacity: float) -> str:

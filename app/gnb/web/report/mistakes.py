@@ -31,13 +31,13 @@ class Matrix(NamedTuple):
 
 
 def commonest(metrics: Metrics) -> list[Mistake]:
+    names, confusion = metrics.classes, metrics.held_out.confusion
     cells = (
         (rows, actual, predicted)
-        for actual, row in enumerate(metrics.held_out.confusion)
+        for actual, row in enumerate(confusion)
         for predicted, rows in enumerate(row)
         if rows and actual != predicted
     )
-    names, confusion = metrics.classes, metrics.held_out.confusion
     return [
         Mistake(names[actual], names[predicted], rows, rows / sum(confusion[actual]))
         for rows, actual, predicted in heapq.nlargest(MAX_MISTAKES, cells, key=lambda c: c[0])

@@ -17,7 +17,7 @@ from gnb.web.report import (
     sections,
     threshold_charts,
 )
-from gnb.web.report.context import Subject
+from gnb.web.report.context import ReportContext
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("gnb.web.report"),
@@ -27,19 +27,16 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {
-    module.__name__.rpartition(".")[2]: module
-    for module in (
-        assets,
-        feature_findings,
-        figures,
-        findings,
-        lineage,
-        mistakes,
-        pair_charts,
-        quality_charts,
-        sections,
-        threshold_charts,
-    )
+    "assets": assets,
+    "feature_findings": feature_findings,
+    "figures": figures,
+    "findings": findings,
+    "lineage": lineage,
+    "mistakes": mistakes,
+    "pair_charts": pair_charts,
+    "quality_charts": quality_charts,
+    "sections": sections,
+    "threshold_charts": threshold_charts,
 }
 _templates.filters |= {
     "json": lambda figure: orjson.dumps(figure, option=orjson.OPT_SERIALIZE_NUMPY).decode(),
@@ -63,6 +60,6 @@ def render(version: Version) -> bytes:
 def _page(version: Version) -> bytes:
     """Return all but the scripts, which are 5 MB and the same for every version."""
     if version not in _pages:
-        page = _templates.get_template("page.html").render(subject=Subject(version))
+        page = _templates.get_template("page.html").render(context=ReportContext(version))
         _pages[version] = page.encode(errors="replace")
     return _pages[version]

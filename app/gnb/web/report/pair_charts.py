@@ -12,7 +12,7 @@ from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.joint import Joint
 from gnb.registry.records import Pair
 from gnb.web.bells import Bell
-from gnb.web.report.context import DrawnClass, Subject, title
+from gnb.web.report.context import DrawnClass, ReportContext, title
 from gnb.web.report.figures import Figure, Trace, dots, faint, figure, line
 from gnb.web.report.labels import hover, labels
 
@@ -35,20 +35,20 @@ class Plane(NamedTuple):
         return f"{self.y.input.name} against {self.x.input.name}"
 
 
-def planes(subject: Subject) -> list[Plane]:
+def planes(context: ReportContext) -> list[Plane]:
     """Return the summary's pairs, or without one, the pairs of the features that separate best."""
-    numbers = {each.name: bell for each in subject.ranked if (bell := Bell.of(each))}
-    if subject.summary:
+    numbers = {each.name: bell for each in context.ranked if (bell := Bell.of(each))}
+    if context.summary:
         return [
             Plane(numbers[p.x], numbers[p.y], _span(p, 0), _span(p, 1), p)
-            for p in subject.summary.pairs
+            for p in context.summary.pairs
         ]
     pairs = combinations(list(numbers.values())[:PAIRED_FEATURES], 2)
-    return [_across_curves(subject, x, y) for x, y in pairs]
+    return [_across_curves(context, x, y) for x, y in pairs]
 
 
-def _across_curves(subject: Subject, x: Bell, y: Bell) -> Plane:
-    classes = [each.at for each in subject.drawn]
+def _across_curves(context: ReportContext, x: Bell, y: Bell) -> Plane:
+    classes = [each.at for each in context.drawn]
     return Plane(x, y, x.span(classes), y.span(classes), None)
 
 
@@ -64,26 +64,26 @@ def _span(pair: Pair, along: int) -> tuple[float, float]:
     return float(low - width / 25), float(high + width / 25)
 
 
-def _on(subject: Subject, plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
+def _figure(context: ReportContext, plane: Plane, traces: list[Trace], *, grid: bool) -> Figure:
     names, footnotes, _ = labels([title(plane.x.input), title(plane.y.input)], 36, most_lines=2)
-    x = subject.value_axis(plane.x.input, names[0], plane.x_span) | {"showgrid": grid}
-    y = subject.value_axis(plane.y.input, names[1], plane.y_span) | {"showgrid": grid}
+    x = context.value_axis(plane.x.input, names[0], plane.x_span) | {"showgrid": grid}
+    y = context.value_axis(plane.y.input, names[1], plane.y_span) | {"showgrid": grid}
     return figure(traces, x, y, footnotes=footnotes)
 
 
-def radii(subject: Subject) -> tuple[float, ...]:
+def radii(context: ReportContext) -> tuple[float, ...]:
     """The wide ellipses of many classes would be a tangle."""
-    return (MOST, HALF) if len(subject.drawn) <= 4 else (HALF,)
+    return (MOST, HALF) if len(context.drawn) <= 4 else (HALF,)
 
 
-def pair_plot(subject: Subject, plane: Plane) -> Figure | None:
+def pair_plot(context: ReportContext, plane: Plane) -> Figure | None:
     traces: list[Trace] = []
-    for each in subject.drawn:
-        for ring in _ellipses(plane, each, radii(subject)):
+    for each in context.drawn:
+        for ring in _ellipses(plane, each, radii(context)):
             traces.append(ring | {"fill": "toself", "fillcolor": faint(each.colour, 0.1)})
     if plane.pair and plane.pair.cells:
-        traces += [_cells(plane.pair, each) for each in subject.drawn]
-    return _on(subject, plane, traces, grid=True) if traces else None
+        traces += [_cells(plane.pair, each) for each in context.drawn]
+    return _figure(context, plane, traces, grid=True) if traces else None
 
 
 def _ellipses(plane: Plane, of: DrawnClass, sizes: tuple[float, ...]) -> Iterator[Trace]:
@@ -109,19 +109,19 @@ def _middles(edges: list[float]) -> Floats:
     return middles
 
 
-def has_ellipses(subject: Subject) -> bool:
+def has_ellipses(context: ReportContext) -> bool:
     """Say whether the regions do. Those of many classes would hide them."""
-    return bool(subject.summary) and not subject.since and MOST in radii(subject)
+    return bool(context.summary) and not context.measured_on and MOST in radii(context)
 
 
-def decision_regions(subject: Subject, plane: Plane) -> Figure:
-    if subject.since:  # the pair's bins and ellipses know nothing of the new rows
-        plane = _across_curves(subject, plane.x, plane.y)
+def decision_regions(context: ReportContext, plane: Plane) -> Figure:
+    if context.measured_on:  # the pair's bins and ellipses know nothing of the new rows
+        plane = _across_curves(context, plane.x, plane.y)
     x, y = np.linspace(*plane.x_span, GRID_SIDE), np.linspace(*plane.y_span, GRID_SIDE)
-    scores = _scores(subject, plane, np.reshape(np.meshgrid(x, y), (2, -1)))
-    scores += np.log(subject.costs)
-    others = np.delete(scores, [each.at for each in subject.drawn], axis=0)
-    rivals = {each: scores[each.at] for each in subject.drawn}
+    scores = _scores(context, plane, np.reshape(np.meshgrid(x, y), (2, -1)))
+    scores += np.log(context.costs)
+    others = np.delete(scores, [each.at for each in context.drawn], axis=0)
+    rivals = {each: scores[each.at] for each in context.drawn}
     if others.size:
         rivals[OTHERS] = others.max(axis=0)
     second, best = np.sort([*rivals.values()], axis=0)[-2:]
@@ -130,20 +130,21 @@ def decision_regions(subject: Subject, plane: Plane) -> Figure:
         lead = own - np.where(own == best, second, best)
         if lead.max() > 0:
             traces.append(_region(x, y, lead.reshape(len(y), len(x)), each))
-    for each in subject.drawn if has_ellipses(subject) else []:
+    for each in context.drawn if has_ellipses(context) else []:
         for ring in _ellipses(plane, each, (MOST,)):
             traces.append(ring | {"line": ring["line"] | {"dash": "dot", "width": 1.5}})
-    return _on(subject, plane, traces, grid=False)
+    return _figure(context, plane, traces, grid=False)
 
 
-def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
+def _scores(context: ReportContext, plane: Plane, grid: Floats) -> Floats:
     """Score as if all other features were missing, without a grid as wide as the whole model."""
-    model, bells = subject.model, (plane.x.term, plane.y.term)
+    model, bells = context.model, (plane.x.term, plane.y.term)
     shown = [bell.inputs[0] for bell in bells]
     row = np.full((len(model.inputs), 1), np.nan)
     row[shown] = [[plane.x.input.example], [plane.y.input.example]]
-    scorer = subject.version.scorer
+    scorer, missing = context.version.scorer, np.full(grid.shape[1], np.nan)
     scores, fixed = np.zeros((len(model.classes), grid.shape[1])), scorer.baseline
+    # A term that reads a shown feature is scored over the grid, as a model of its own.
     for term, constant in zip(model.terms, scorer.term_scores(row), strict=True):
         if term in bells:
             rows, term = list(term.inputs), replace(term, inputs=(0,))
@@ -154,10 +155,9 @@ def _scores(subject: Subject, plane: Plane, grid: Floats) -> Floats:
             fixed = fixed + constant  # not 0 where gaps are filled in, or are evidence
             continue
         inputs = tuple(replace(model.inputs[at], missing_values=()) for at in rows)
-        values = [grid[shown.index(at)] if at in shown else grid[0] * np.nan for at in rows]
-        scores += Scorer(replace(model, inputs=inputs, terms=(term,))).term_scores(
-            np.array(values)
-        )[0]
+        values = [grid[shown.index(at)] if at in shown else missing for at in rows]
+        term_scorer = Scorer(replace(model, inputs=inputs, terms=(term,)))
+        scores += term_scorer.term_scores(np.array(values))[0]
     return scores + fixed
 
 

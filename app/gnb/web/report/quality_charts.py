@@ -5,7 +5,7 @@ import numpy as np
 from gnb.bayes.model import Feature
 from gnb.registry.records import Metrics, Scores
 from gnb.web.ranking import separation
-from gnb.web.report.context import Subject
+from gnb.web.report.context import ReportContext
 from gnb.web.report.figures import GREY, INK, Figure, Trace, axis, dots, figure, line, named_bars
 
 MAX_BARS = 20
@@ -48,21 +48,21 @@ def search(curve: list[tuple[float, float]], chosen: float) -> Figure:
     )
 
 
-def importance(subject: Subject) -> Figure:
-    shown = subject.ranked[:MAX_BARS]
-    if subject.known:
-        sizes = [subject.known[feature.name].importance for feature in shown]
+def importance(context: ReportContext) -> Figure:
+    shown = context.ranked[:MAX_BARS]
+    if context.feature_stats:
+        sizes = [context.feature_stats[feature.name].importance for feature in shown]
         meaning = "rise in log loss without it"
     else:
-        sizes = [separation(feature, subject.model.class_prior) for feature in shown]
+        sizes = [separation(feature, context.model.class_prior) for feature in shown]
         meaning = "spread of the means"
     return _bars(shown, sizes, meaning)
 
 
-def alone(subject: Subject) -> Figure:
-    shown, guess = subject.ranked[:MAX_BARS], max(subject.model.class_prior)
-    shares = [subject.known[feature.name].solo_accuracy for feature in shown]
-    if subject.since:  # what guessing got then is not known
+def alone(context: ReportContext) -> Figure:
+    shown, guess = context.ranked[:MAX_BARS], max(context.model.class_prior)
+    shares = [context.feature_stats[feature.name].solo_accuracy for feature in shown]
+    if context.measured_on:  # what guessing got then is not known
         return _bars(shown, [100 * share for share in shares], "percent right")
     return _bars(shown, [100 * (share - guess) for share in shares], "points of accuracy gained")
 

@@ -8,7 +8,7 @@ import numpy as np
 from gnb.bayes.arrays import Floats
 from gnb.registry.held_out import HeldOut, OperatingPoints
 from gnb.registry.records import HeldOutCell
-from gnb.web.report.context import DrawnClass, Subject
+from gnb.web.report.context import DrawnClass, ReportContext
 from gnb.web.report.figures import (
     GREY,
     INK,
@@ -38,29 +38,29 @@ class ThresholdSection(NamedTuple):
     slider: Slider | None = None
 
 
-def section(subject: Subject) -> ThresholdSection | None:
+def section(context: ReportContext) -> ThresholdSection | None:
     """Return None for a version that keeps no held-out probabilities of two classes or more."""
-    summary, metrics = subject.summary, subject.metrics
+    summary, metrics = context.summary, context.metrics
     if not (summary and summary.held_out and metrics):
         return None
-    every = {c: HeldOut.against_rest(summary, c.at).operating_points(1) for c in subject.drawn}
+    every = {c: HeldOut.against_rest(summary, c.at).operating_points(1) for c in context.drawn}
     curves = {each: own for each, own in every.items() if own.positives and own.negatives}
     if not curves:
         return None
-    if len(subject.names) > 2 or len(metrics.classes) > 2:
+    if len(context.names) > 2 or len(metrics.classes) > 2:
         return ThresholdSection(*_figures(curves))
-    at = subject.model.positive(subject.model.rule)
-    positive, stored = subject.drawn[at], metrics.held_out.confusion
+    at = context.model.positive(context.model.rule)
+    positive, stored = context.drawn[at], metrics.held_out.confusion
     points = _scaled(curves[positive], sum(stored[at]), sum(stored[1 - at]))
-    points, start = _positions(points, subject.threshold, stored[at][at], stored[1 - at][at])
+    points, start = _positions(points, context.threshold, stored[at][at], stored[1 - at][at])
     return ThresholdSection(*_figures({positive: points}, start), Slider(at, start, _texts(points)))
 
 
 def unsure(
-    subject: Subject, cells: list[HeldOutCell]
+    context: ReportContext, cells: list[HeldOutCell]
 ) -> Iterator[tuple[float, float, float | None]]:
     """Yield levels of `--unsure-below`, the share each flags, and the accuracy on the rest."""
-    costs = np.broadcast_to(subject.costs, (len(subject.names), 1))[:, 0].tolist()
+    costs = np.broadcast_to(context.costs, (len(context.names), 1))[:, 0].tolist()
     rows, tops, are_right = np.zeros((3, len(cells)))
     for at, (label, count, pairs) in enumerate(cells):
         best, _ = max(pairs, key=lambda pair: pair[1] * costs[pair[0]], default=(None, 0))
