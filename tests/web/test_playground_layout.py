@@ -1,5 +1,7 @@
 """The playground on each screen, and for those who cannot see it."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -52,6 +54,17 @@ def test_nothing_is_covered_cut_or_off_the_side(page, large, screen):
     open_everything(page, large)
     assert_fits(page, screen)
     assert page.locator("#steps :is(td, tbody th), #answer .label").evaluate_all(SPILLING) == []
+
+
+def test_charts_write_years_and_large_numbers_whole(page, serve, registry):
+    rows = [[2007 + at // 2 % 2, 1e7 + 1e5 * at, "ab"[at % 2]] for at in range(300)]
+    registry.train("m", ["year", "price", "y"], rows, "--method", "naive", "--numeric", "year")
+    server = serve(registry)
+    server.post("/model/m/predict", json={"observations": [row[:2] for row in rows]})
+    visit(page, server.url)
+    expect(field(page, "year").locator(".xtick", has_text="2007.5")).to_be_visible()
+    drift = page.get_by_role("img", name="price: recent and training values")
+    expect(drift.locator(".xtick").nth(1)).to_have_text(re.compile(r"^\d{8} to\s+\d{8}$"))
 
 
 def test_axe_finds_nothing_serious(page, server):

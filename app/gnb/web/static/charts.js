@@ -2,23 +2,28 @@
 
 const INK = "#1c2433";
 const MAX_CATEGORIES = 8;
+const LABEL_LINE = /.{1,18}(?= |$)|.{1,18}/gu; // up to a space, if there is one
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#5b6577" };
 const BARE = { showgrid: false, zeroline: false, fixedrange: true };
 
-/** Plotly reads tags in labels, and has no room for long ones. */
-function plain(text) {
-  const cut = text.length > 18 ? `${text.slice(0, 17)}…` : text;
-  return cut.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const escaped = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Plotly reads tags in labels, and does not wrap them. A third line is cut. */
+function label(text) {
+  const lines = text.match(LABEL_LINE) ?? [];
+  return lines.slice(0, 2).map(escaped).join("<br>") + (lines.length > 2 ? "…" : "");
 }
 
 function draw(chart, traces, layout) {
-  const common = { font: FONT, showlegend: false, margin: { l: 0, r: 0, t: 4, b: 18 } };
-  Plotly.react(
-    chart,
-    traces,
-    { ...common, ...layout },
-    { staticPlot: true, responsive: true, typesetMath: false },
-  );
+  const common = {
+    font: FONT,
+    margin: { l: 0, r: 0, t: 4, b: 18 },
+    separators: ".", // none between thousands, which would spoil a year
+    showlegend: false,
+  };
+  const config = { staticPlot: true, responsive: true, typesetMath: false };
+  Plotly.react(chart, traces, { ...common, ...layout }, config);
 }
 
 /** Plotly holds on to a chart through a listener on the window, until it is purged. */
@@ -83,7 +88,7 @@ function pointer(value, above) {
 const namedAxis = (names) => ({
   ...BARE,
   tickvals: [...names.keys()],
-  ticktext: names.map(plain),
+  ticktext: names.map(label),
   automargin: true,
 });
 const barLayout = (names) => ({ xaxis: namedAxis(names), yaxis: { visible: false }, bargap: 0.35 });
