@@ -1,13 +1,15 @@
 """How the playground accounts for an answer: under a rule, and with terms beside the bells."""
 
 import math
+import re
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.support import table_of, twisted
-from tests.web.playground import entry, field, shown_observation, visit
+from tests.web.playground import entry, field, settle, shown_observation, visit
 from tests.web.tables import rare_illness
 
 CELLS = """rows => rows.map(row => [...row.cells].map(cell => cell.firstChild.textContent))"""
@@ -92,7 +94,7 @@ def test_a_gap_that_is_evidence_has_its_own_step(page, serve, registry):
     registry.train("gaps", ["age", "x", "y"], [[*r, "ab"[at % 2]] for at, r in enumerate(rows)])
     server = serve(registry)
     visit(page, server.url)
-    expect(page.locator("#pushes")).to_contain_text("measured at all ×")
+    expect(page.locator("#pushes")).to_contain_text("being measured ×")
     entry(page, "age not measured").check()
     expect(field(page, "age")).to_contain_text("for b (not being measured is evidence)")
     expect(page.locator("#pushes")).to_contain_text("not measured ×")
@@ -102,6 +104,37 @@ def test_a_gap_that_is_evidence_has_its_own_step(page, serve, registry):
     assert list(map(float, cells)) == pytest.approx(expected, rel=1e-3)
     expect(page.locator("#steps")).to_contain_text(f"frequency {term['rates'][1]:.4g}")
     assert_terms_add_up(table)
+
+
+def test_each_term_can_be_worked_out_from_the_figures_beside_it(page, serve, registry):
+    random = np.random.default_rng(0)
+    rows = [
+        [2007.3 + random.normal(at % 2, 0.5), *random.poisson([3, 3 + 4 * (at % 2)]), at % 2]
+        for at in range(300)
+    ]
+    registry.train("m", ["year", "hello", "money", "y"], rows, "--counts", "hello,money")
+    visit(page, serve(registry).url)
+    entry(page, "year").fill("2007.9")
+    entry(page, "money").fill("4")
+    settle(page)
+    table = steps(page)
+
+    def figures(name):
+        """Return a row's weight, and its first class's term and working."""
+        [heading] = [each for each in table if each.startswith(name)]
+        row = page.locator("#steps tr", has_text=heading)
+        working = re.findall(r"-?\d[\d.e+-]*", row.locator("td .note").first.inner_text())
+        weight = heading.partition("weight ")[2] or 1
+        return map(float, [weight, table[heading][0], *working])
+
+    _, term, prior, bias = figures("Log prior")
+    assert bias and term == pytest.approx(math.log(prior) + bias, abs=1e-3)
+    expect(page.locator("#pushes")).to_contain_text("prior and bias")
+    weight, term, mean, deviation, density = figures("year =")
+    assert density == pytest.approx(NormalDist(mean, deviation).pdf(2007.9), rel=0.01)
+    assert term == pytest.approx(weight * math.log(density), rel=0.01)
+    weight, term, frequency, power = figures("money =")
+    assert term == pytest.approx(weight * math.log(frequency**power), rel=0.01)
 
 
 def test_outlier_warning_knows_which_features_have_no_weight(page, serve, registry):

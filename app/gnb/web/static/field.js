@@ -27,7 +27,7 @@ export class Field {
   #shown;
   #curves = new Latest(() => this.show(...this.#shown));
 
-  /** An `eager` field fetches its slider's range before it is near, so that Tab finds the slider. */
+  /** An `eager` field fetches its slider's range while out of view, so that Tab finds it. */
   constructor(model, feature, eager, onEdit) {
     Object.assign(this, { model, feature, eager });
     this.row = this.#layOut();
@@ -103,7 +103,7 @@ export class Field {
       ];
     }
     let idle = hasWeight(this.feature) ? "Favours neither side" : "The model gives it no weight";
-    if (missing) idle = missingness ? "The gap favours neither side" : "Left out of the answer";
+    if (missing) idle = missingness ? "Not being measured favours neither side" : "Left out of the answer";
     if (missing && value !== null) idle = `${value} means not measured`;
     return [span("note", idle)];
   }

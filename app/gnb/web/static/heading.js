@@ -2,6 +2,8 @@
 import { $, element, ifChanged, say } from "./dom.js";
 import { percent } from "./numbers.js";
 
+const TITLE = document.title;
+
 export function showPickers(models, { name, version }) {
   const { versions = [], aliases = {} } = models.find((each) => each.name === name) ?? {};
   const label = (number) =>
@@ -29,7 +31,7 @@ function offer(select, options, chosen) {
 
 export const showAbout = ifChanged((model) => {
   $("report").hidden = !model;
-  document.title = `${model ? `${model.name}@${model.about.version} · ` : ""}gnb-service playground`;
+  document.title = model ? `${model.name}@${model.about.version} · ${TITLE}` : TITLE;
   if (!model) return;
   const { description, metrics, findings } = model.about;
   $("report").href = `${model.path}/report`;
@@ -39,9 +41,10 @@ export const showAbout = ifChanged((model) => {
   $("findings").hidden = !warnings.length;
 });
 
-function accuracy({ inherited_from: earlier, without_rule: unruled, held_out: scores }) {
+function accuracy({ inherited_from: earlier, without_rule: withoutRule, held_out: scores }) {
   const right = earlier ? `Version ${earlier} was right` : "Right";
-  return `${right} on ${percent(scores.accuracy)} of unseen rows${unruled ? ", without its rule" : ""}.`;
+  const caveat = withoutRule ? ", without its rule" : "";
+  return `${right} on ${percent(scores.accuracy)} of unseen rows${caveat}.`;
 }
 
 const badge = ({ heading, text }) =>

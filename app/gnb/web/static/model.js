@@ -28,6 +28,7 @@ export async function loadModel(reference) {
     at,
     name: String(label),
     title: titleOf(String(label), about.target),
+    bias: params.bias[at],
     cost: costs.get(String(label)) ?? 1,
     threshold: label === rule.positive ? rule.threshold : null,
     colour: style.getPropertyValue(`--class-${at % COLOURS}`),
@@ -40,6 +41,7 @@ export async function loadModel(reference) {
     classes,
     rule,
     features: joinedFeatures(about, params),
+    hasJoint: params.joint?.weight > 0,
     classOf: (label) => byName.get(String(label)),
   };
 }
@@ -57,7 +59,7 @@ function joinedFeatures(about, params) {
   });
 }
 
-/** Whether a feature's value counts at all: it may have no weight alone, and some in the joint bell. */
+/** A feature may have no weight alone, and yet some in the joint bell. */
 export const hasWeight = ({ weight, jointWeight }) => weight > 0 || jointWeight > 0;
 
 /** Colours repeat when there are many classes. Then only those that lead are drawn. */

@@ -1,8 +1,8 @@
 // Numbers as the playground writes them.
 
-export function short(number) {
+export function short(number, digits = 4) {
   const long = number !== 0 && (Math.abs(number) < 1e-3 || Math.abs(number) >= 1e7);
-  return long ? number.toExponential(2) : String(Number(number.toPrecision(4)));
+  return long ? number.toExponential(digits - 2) : String(Number(number.toPrecision(digits)));
 }
 
 export function percent(share) {

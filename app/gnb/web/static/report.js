@@ -12,7 +12,8 @@ if (slider) {
   follow((at) => {
     for (const each of document.querySelectorAll("[data-shows]"))
       each.textContent = texts[each.dataset.shows][at];
-    const said = `${texts.threshold[at]}: recall ${texts.recall[at]}, precision ${texts.precision[at]}`;
+    const { threshold, recall, precision } = texts;
+    const said = `${threshold[at]}: recall ${recall[at]}, precision ${precision[at]}`;
     slider.setAttribute("aria-valuetext", said);
   });
 }

@@ -7,7 +7,7 @@ const MAX_CLASSES = 5;
 export const showSteps = ifChanged((model, explanation) => {
   const total = model.classes.length;
   $("steps").replaceChildren(explanation ? table(model, explanation) : "");
-  $("joint-steps").hidden = !model.features.some((each) => each.jointWeight);
+  $("joint-steps").hidden = !model.hasJoint;
   say(
     $("left-out"),
     total > MAX_CLASSES ? `Of ${total} classes, the leading ${MAX_CLASSES} show.` : "",
@@ -33,8 +33,10 @@ function table(model, explanation) {
   const head = ["Term", ...classes.map((each) => swatch(each))].map((title) =>
     element("th", { scope: "col" }, title),
   );
+  const priorAndBias = (name) =>
+    `prior ${short(prior[name])}, bias ${short(model.classOf(name).bias)}`;
   const body = [
-    row("Log prior and bias", baseline, (name) => `prior ${short(prior[name])}`),
+    row("Log prior and bias", baseline, priorAndBias),
     ...features.flatMap((explained, at) =>
       terms(explained, model.features[at], model).map((t) => row(...t)),
     ),
@@ -70,13 +72,9 @@ function ruleSteps({ rule, classes }, probabilities, best) {
 }
 
 /** Return a row's heading, figures and working for each part of one feature's contributions. */
-function terms(explained, { missingness, jointWeight }, { classOf }) {
-  const alone = Object.entries(explained.contributions).map(([name, whole]) => [
-    name,
-    // Rounded, or a term of 0 would show as what the subtraction leaves, such as 2.78e-17.
-    Number((whole - (explained.joint?.[name] ?? 0) - (explained.missingness?.[name] ?? 0)).toFixed(12)),
-  ]);
-  const rows = [[heading(explained), Object.fromEntries(alone), (name) => likelihood(explained, name)]];
+function terms(explained, { missingness, jointWeight }, { classes, classOf }) {
+  const alone = Object.fromEntries(classes.map(({ name }) => [name, ownTerm(explained, name)]));
+  const rows = [[heading(explained), alone, (name) => likelihood(explained, name)]];
   if (explained.missingness) {
     const state = explained.missing ? "is not measured" : "is measured";
     const frequency = (name) => {
@@ -104,7 +102,20 @@ function heading({ name, value, missing, scored_value: scored, weight }) {
   return parts.filter(Boolean).join(", ");
 }
 
-function likelihood(explained, name) {
-  const known = ["mean", "deviation", "density", "frequency"].filter((step) => explained[step]);
-  return known.map((step) => `${step} ${short(explained[step][name])}`).join(", ");
+function ownTerm({ contributions, joint, missingness }, name) {
+  const left = contributions[name] - (joint?.[name] ?? 0) - (missingness?.[name] ?? 0);
+  return Number(left.toFixed(12)); // or a term of 0 would show as, say, 2.78e-17
+}
+
+function likelihood({ type, value, mean, deviation, density, frequency }, name) {
+  if (frequency) {
+    const power = type === "count" ? ` to the power ${value}` : "";
+    return `frequency ${short(frequency[name])}${power}`;
+  }
+  if (!mean) return "";
+  // A mean of 2008.04 must not show as 2008 beside a deviation of 0.8.
+  const digits = Math.ceil(Math.log10(Math.abs(mean[name]) / deviation[name])) + 3;
+  const shownMean = short(mean[name], Math.max(4, Math.min(digits, 15)));
+  const curve = `mean ${shownMean}, deviation ${short(deviation[name])}`;
+  return density ? `${curve}, density ${short(density[name])}` : curve;
 }

@@ -17,7 +17,7 @@ export const showVerdict = ifChanged((model, explanation) => {
   coloured($("verdict"), explanation ? model.classOf(explanation.prediction).colour : "");
   say($("target"), model.about.target ? `Prediction of ${model.about.target}` : "Prediction");
   say($("rule"), ruleInWords(model));
-  $("joint-why").hidden = !model.features.some((each) => each.jointWeight);
+  $("joint-why").hidden = !model.hasJoint;
   if (explanation) showAnswer(model, explanation);
   else for (const part of $("answer").querySelectorAll(".answered")) part.replaceChildren();
 });
@@ -104,10 +104,11 @@ function showProbabilities(model, probabilities, best, second) {
 function showPushes({ features, baseline }, best, second) {
   const ranked = features.toSorted((a, b) => Math.abs(b.push) - Math.abs(a.push));
   const rest = ranked.length > MAX_PUSHES + 1 ? ranked.splice(MAX_PUSHES) : [];
+  const baselineName = best.bias === second.bias ? "the prior" : "prior and bias";
   const rows = [
     ...ranked,
     ...(rest.length ? [{ name: `${rest.length} others`, push: sum(rest, "push") }] : []),
-    { name: "the prior", push: baseline[best.name] - baseline[second.name] },
+    { name: baselineName, push: baseline[best.name] - baseline[second.name] },
   ];
   const reach = 2 * Math.max(1, ...rows.map(({ push }) => Math.abs(push)));
   showBars(
@@ -131,7 +132,7 @@ function parts(push, { missing, joint, missingness }, best, second) {
   const named = [
     ["alone", push - together - gap],
     ["with the others", together],
-    [missing ? "not measured" : "measured at all", gap],
+    [missing ? "not measured" : "being measured", gap],
   ].filter(([, part]) => isClear(part));
   if (!isClear(together) && !isClear(gap)) return "";
   return named
