@@ -17,7 +17,7 @@ from sklearn.preprocessing import PowerTransformer
 
 from gnb.registry import store
 from gnb.web.report.page import render
-from tests.support import ROOT, Registry, birds, environment, write_csv
+from tests.support import ROOT, Registry, birds, environment, table_of, twisted, write_csv
 from tests.web.tables import rare_illness
 
 
@@ -155,6 +155,15 @@ def test_feature_without_weight_is_still_judged_alone(registry):
     version = store.open_version(registry.path, "echo")
     assert 0 in [feature.weight for feature in version.artifact.model.terms]
     assert min(feature.solo_accuracy for feature in version.summary.features) > 0.8
+
+
+def test_accuracy_alone_is_set_against_the_commonest_class_whatever_the_priors(registry):
+    values, labels = twisted(900)
+    registry.train("m", *table_of(values, labels > 0), "--priors", "uniform")
+    report = Report(registry, "m")
+    [bars] = report.charts["Accuracy of each feature alone"]
+    best = max(each.solo_accuracy for each in report.version.summary.features)
+    assert max(bars["x"]) == pytest.approx(100 * (best - np.mean(labels > 0)))
 
 
 def test_imported_model_gets_what_needs_no_data(registry, tmp_path):

@@ -60,11 +60,13 @@ def importance(context: ReportContext) -> Figure:
 
 
 def alone(context: ReportContext) -> Figure:
-    shown, guess = context.ranked[:MAX_BARS], max(context.model.class_prior)
+    shown, rows = context.ranked[:MAX_BARS], context.model.class_count
     shares = [context.feature_stats[feature.name].solo_accuracy for feature in shown]
     if context.measured_on:  # what guessing got then is not known
         return _bars(shown, [100 * share for share in shares], "percent right")
-    return _bars(shown, [100 * (share - guess) for share in shares], "points of accuracy gained")
+    guess = max(rows) / sum(rows)  # not the prior, which --priors may have set
+    gains = [100 * (share - guess) for share in shares]
+    return _bars(shown, gains, "points above guessing")
 
 
 def _bars(features: list[Feature], sizes: list[float], meaning: str) -> Figure:
