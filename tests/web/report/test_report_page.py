@@ -61,7 +61,7 @@ def test_slider_shows_what_its_command_would_publish(page, serve, registry):
     drawn(page, f"{serve(registry).url}/model/rare/report")
     start = shown(page)
     assert start == measured(registry.version("rare@1")) | {"threshold": "0.1234"}
-    slider = page.get_by_role("slider", name="Threshold for “<i>ill</i>”")
+    slider = page.get_by_role("slider", name="Threshold for y = “<i>ill</i>”")
     for _ in range(15):
         slider.press("ArrowRight")
     moved, (_, *command) = shown(page), page.inner_text("#thresholds code").split()
@@ -84,5 +84,5 @@ def test_without_scripts_the_versions_own_figures_still_show(browser, registry, 
         page = context.new_page()
         page.goto((tmp_path / "rare.html").as_uri())
         assert shown(page) == measured(registry.version("rare")) | {"threshold": "0.2"}
-        expect(page.locator("#rule")).to_contain_text("a threshold of 0.2 for “<i>ill</i>”")
+        expect(page.locator("#rule")).to_contain_text("a threshold of 0.2 for y = “<i>ill</i>”")
         expect(page.get_by_role("slider")).to_have_count(0)

@@ -174,9 +174,7 @@ def quantile_plot(context: ReportContext, bell: Bell) -> Figure | None:
             normal = np.round([NormalDist().inv_cdf(level) for level in points], 2)
             traces.append(dots(normal, (gaps / deviation).round(2), each.name, each.colour))
     diagonal = line([-2.5, 2.5], [-2.5, 2.5], GREY, 1, "dash")
-    observed = axis(
-        "transformed, in deviations" if bell.input.transform else "value, in deviations"
-    )
+    observed = axis("z-score, once transformed" if bell.input.transform else "z-score")
     return figure([diagonal, *traces], axis("normal quantile"), observed) if traces else None
 
 

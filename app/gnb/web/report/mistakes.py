@@ -10,6 +10,7 @@ from gnb.web.report.labels import width
 MAX_CLASSES = 30
 MAX_MISTAKES = 5
 MAX_HEAD_WIDTH = 16
+MAX_UPRIGHT_WIDTH = 2
 
 
 class Mistake(NamedTuple):
@@ -23,6 +24,7 @@ class Matrix(NamedTuple):
     names: dict[int, str]  # of the classes that there is room for, by position
     totals: list[int]  # the rows of every class
     is_numbered: bool  # the names are too long to head the columns
+    is_turned: bool  # they head the columns, but sideways where those are narrow
     digits: int  # across a row, by which its type is sized on paper
 
     def elsewhere(self, row: list[int]) -> int:
@@ -51,4 +53,7 @@ def matrix(metrics: Metrics) -> Matrix:
     names = {at: metrics.classes[at] for at in shown}
     widest = (len(whole(max(confusion[actual][at] for actual in shown))) for at in shown)
     digits = sum(max(each, 2) + 1 for each in widest)
-    return Matrix(names, totals, max(map(width, names.values())) > MAX_HEAD_WIDTH, digits)
+    longest = max(map(width, names.values()))
+    is_numbered = longest > MAX_HEAD_WIDTH
+    is_turned = longest > MAX_UPRIGHT_WIDTH and not is_numbered
+    return Matrix(names, totals, is_numbered, is_turned, digits)

@@ -83,10 +83,10 @@ def informative_gaps(context: ReportContext) -> str:
 
 def rule_in_words(context: ReportContext) -> Iterator[str]:
     rule = context.model.rule or Rule()
-    positive = context.names[context.model.positive(rule)]
+    positive = context.with_target(context.names[context.model.positive(rule)])
     if rule.threshold:
         least = f"a probability of {rule.threshold:.8g}"
-        yield f"It predicts {context.with_target(positive)} from {least} up."
+        yield f"It predicts {positive} from {least} up."
         targets = {"recall": rule.min_recall, "precision": rule.min_precision}
         if met := [f"a {name} of at least {goal:g}" for name, goal in targets.items() if goal]:
             yield f"That threshold was chosen for {' and '.join(met)}."
@@ -96,7 +96,7 @@ def rule_in_words(context: ReportContext) -> Iterator[str]:
         yield "It predicts the class with the greatest probability times the cost of missing it."
         yield f"Missing {costs}{others}."
         if len(context.names) == 2:
-            yield f"That is a threshold of {context.threshold:.3g} for “{positive}”."
+            yield f"That is a threshold of {context.threshold:.3g} for {positive}."
     else:
         yield "It predicts the likeliest class."
     if rule.unsure_below:
