@@ -67,6 +67,15 @@ def test_charts_write_years_and_large_numbers_whole(page, serve, registry):
     expect(drift.locator(".xtick").nth(1)).to_have_text(re.compile(r"^\d{8} to\s+\d{8}$"))
 
 
+def test_drift_chart_names_the_bar_of_missing_values(page, serve, registry):
+    rows = [[at % 260 if at % 5 else None, "ab"[at % 2]] for at in range(300)]
+    registry.train("m", ["age", "y"], rows, "--method", "plain", "--numeric", "age")
+    server = serve(registry)
+    server.post("/model/m/predict", json={"observations": [row[:1] for row in rows]})
+    visit(page, server.url)
+    expect(page.locator("#drift-charts .xtick").last).to_have_text("(missing)")
+
+
 def test_axe_finds_nothing_serious(page, server):
     visit(page, server.url, "birds")
     entry(page, "beak").fill("900")

@@ -131,7 +131,8 @@ export function drawDrift(chart, { bins, training, live }) {
     marker: { color },
   });
   const every = Math.ceil(used.length / 6);
-  const tickvals = [...used.keys()].filter((place) => place % every === 0);
+  // Counted from the end, so that the bar of missing values is never taken for the highest ones.
+  const tickvals = [...used.keys()].filter((place) => (used.length - 1 - place) % every === 0);
   draw(chart, [bars("training", training, "#cdd3de", 0.9), bars("recent", live, INK, 0.4)], {
     barmode: "overlay",
     showlegend: true,
