@@ -173,6 +173,24 @@ def test_any_mix_of_requests_gets_the_same_replies_in_order(fast, slow, stock, s
         assert replies == converse(stock, parts, half_close=False)
 
 
+@pytest.mark.parametrize("protocol", ["fast", "slow", "stock"])
+@pytest.mark.parametrize(
+    ("version", "fields", "status"),
+    [
+        (b"1.1", b"", 400),
+        (b"1.1", b"Host: localhost\r\n" * 2, 400),
+        (b"1.1", b"Host: localhost\r\nVia: 1.1 a\r\nVia: 1.1 b\r\n", 200),
+        (b"1.0", b"", 200),
+    ],
+)
+def test_a_request_names_one_host(request, protocol, version, fields, status):
+    start = head(len(ONE)).replace(b"1.1\r\nHost: localhost\r\n", b"%b\r\n%b" % (version, fields))
+    with connect(request.getfixturevalue(protocol)) as client:
+        client.sendall(start + ONE)
+
+        assert client.recv(12) == b"HTTP/1.1 %d" % status
+
+
 def test_a_body_that_follows_an_upgrade_offer_is_never_a_request(server):
     inner = b"GET /models HTTP/1.1\r\n\r\n"
 

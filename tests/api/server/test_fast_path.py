@@ -16,6 +16,7 @@ def request(path, content, *fields):
     body = json.dumps(content)
     head = [
         f"POST {path} HTTP/1.1",
+        "host: localhost",
         "content-type: application/json",
         f"content-length: {len(body)}",
     ]

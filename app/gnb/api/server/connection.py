@@ -66,7 +66,7 @@ class Connection(HttpToolsProtocol):
         self._timer.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._received, self._parsed = self._received[self._parsed :] + data, 0
         self._parse()
 
@@ -80,6 +80,8 @@ class Connection(HttpToolsProtocol):
         headers = dict(self.headers)
         if b"upgrade" in headers:
             raise _UpgradeOffered
+        if b"host" not in headers or len(headers) < len(self.headers):
+            self._check_host()
         self._body_left = int(headers.get(b"content-length", 0))
         self.start_request(headers)
 
@@ -144,6 +146,12 @@ class Connection(HttpToolsProtocol):
         if self._head_bytes > MAX_HEAD_BYTES:
             self.send_400_response("The request's headers are too large.")
         return None
+
+    def _check_host(self) -> None:
+        """Require one Host (RFC 9112, 3.2). uvicorn's own check misses a request held back."""
+        hosts = sum(name == b"host" for name, _ in self.headers)
+        if hosts > 1 or (not hosts and self.parser.get_http_version() == "1.1"):
+            raise httptools.HttpParserError("Invalid Host header")
 
     def _ignore_upgrade(self) -> None:
         """Parse the head again without the offer, which a server may ignore (RFC 9110, 7.8)."""

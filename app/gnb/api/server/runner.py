@@ -23,7 +23,7 @@ from gnb.registry.catalog import Catalog
 from gnb.settings import Settings, load_settings
 
 # `FastConnection` extends uvicorn's internals. Run tests/api on another version before adding it.
-TESTED_UVICORNS = ("0.58.0",)
+TESTED_UVICORNS = ("0.58.0", "0.59.0")
 KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they close it first
 SHUTDOWN_SECONDS = 25
 # While a large job runs Python code, the event loop waits this long after each system call.

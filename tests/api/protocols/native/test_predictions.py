@@ -89,6 +89,7 @@ def test_requests_that_are_scored_together_get_their_own_answers(server, zoo):
         for connection, rows in zip(sockets, bodies, strict=True):
             body = json.dumps({"observations": rows})
             head = "POST /model/iris/predict_proba HTTP/1.1\r\ncontent-type: application/json\r\n"
+            head += "host: localhost\r\n"
             connection.sendall(f"{head}content-length: {len(body)}\r\n\r\n{body}".encode())
         for connection, rows in zip(sockets, bodies, strict=True):
             answer = json.loads(connection.recv(9999).partition(b"\r\n\r\n")[2])
@@ -199,7 +200,7 @@ def test_a_content_type_that_is_not_taken_gets_415_with_the_header_to_send(serve
 def test_a_declared_100_mb_body_gets_413_before_it_is_sent(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
         connection.sendall(
-            b"POST /predict HTTP/1.1\r\ncontent-type: application/json\r\n"
+            b"POST /predict HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n"
             b"content-length: 100000000\r\n\r\n"
         )
 
