@@ -10,7 +10,7 @@ import pytest
 
 from gnb.api.server.runner import _listen
 from gnb.settings import Settings
-from tests.support import GNB, SETOSA, birds, environment, running, wait_until, write_csv
+from tests.support import GNB, SETOSA, birds, environment, running, serving, wait_until, write_csv
 
 
 def gnb(*arguments, cwd, **settings):
@@ -42,6 +42,16 @@ def test_a_server_started_before_the_first_training_takes_it_up(tmp_path):
         assert "Published my-birds-2@1" in trained.stdout
         wait_until(lambda: server.get("/model/my-birds-2").status_code == 200)
         assert "Loaded " in server.log and "iris@1" in server.log
+        listed = server.get("/models").json()["models"]
+        assert [(model["name"], model["problems"]) for model in listed] == [("my-birds-2", {})]
+        assert server.get("/model/iris").status_code == 404
+        assert "cannot be loaded" not in server.log
+
+
+def test_a_server_with_no_models_says_how_to_make_one(tmp_path):
+    with serving(tmp_path) as server:
+        assert f"There are no models in {tmp_path} yet." in server.log
+        assert "gnb train" in server.log and "Loaded" not in server.log
 
 
 @pytest.mark.parametrize(

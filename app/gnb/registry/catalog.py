@@ -111,7 +111,7 @@ class Catalog:
 
     def _take_up_changes(self) -> None:
         if self._awaits_default and location.DEFAULT.is_dir():
-            self.root, self._awaits_default = location.DEFAULT, False
+            self._leave_examples()
         try:
             names = store.model_names(self.root)
         except OSError:
@@ -133,6 +133,14 @@ class Catalog:
         # Resolving each reference afresh is also how its use is noticed.
         self.entries, self._resolved = entries, {}
         self.generation += changed
+
+    def _leave_examples(self) -> None:
+        """Start afresh on the default registry, where the examples would pass for lost models."""
+        self.entries, self._resolved, self._stamps = {}, {}, {}
+        self.root, self._awaits_default = location.DEFAULT, False
+        for key in self._loaded.attempts.copy():
+            self._loaded.forget(key)
+        self.generation += 1
 
     def _key(self, reference: Reference) -> Key:
         entry = self._entry(reference.name)

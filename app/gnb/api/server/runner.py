@@ -1,6 +1,7 @@
 """`gnb serve`: listening, and running the workers."""
 
 import logging
+import shlex
 import signal
 import socket
 import sys
@@ -110,6 +111,11 @@ def _greeting(listener: socket.socket, catalog: Catalog, settings: Settings) -> 
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     loaded = sorted(map(str, catalog.loaded()))
     lines = [f"Loaded {listing(loaded)} from {catalog.root}."]
+    if not catalog.entries:
+        lines = [
+            f"There are no models in {catalog.root} yet. To make one, with no restart, run: "
+            f"gnb train FILE --target COLUMN --registry {shlex.quote(str(catalog.root))}"
+        ]
     lines += dict.fromkeys(
         why for entry in catalog.entries.values() for why in entry.problems.values()
     )
