@@ -211,3 +211,14 @@ def test_auc_and_average_precision_equal_scikit_learns(classes, monkeypatch):
     assert tallied().average_precision == pytest.approx(metrics.average_precision_score(*given))
     monkeypatch.setattr(scores, "MAX_RANKED_PROBABILITIES", 1_500 * classes)
     assert 0 < abs(tallied().auc - metrics.roc_auc_score(*given)) < 0.03
+
+
+def test_a_threshold_chosen_after_an_update_says_whose_rows_it_was_chosen_on(bank, tmp_path):
+    more = write_csv(tmp_path / "more.csv", *loans(seed=1))
+
+    def said(*command):
+        return bank.run(*command, "--min-recall", "0.8").output
+
+    assert "of its held-out rows: " in said("decide", "m@1")
+    assert "held-out rows of version 1: " in said("update", "m@1", more)
+    assert "held-out rows of version 1: " in said("decide", "m@3")

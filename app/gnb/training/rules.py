@@ -75,7 +75,8 @@ def with_rule(draft: Draft, rule: Rule) -> Draft:
         rule = replace(rule, positive=model.classes[model.positive(rule)])
     # Fresh probabilities meet a least recall or precision afresh.
     if (rule.min_recall or rule.min_precision) and (draft.held_out or not rule.threshold):
-        rule, note = _with_threshold(rule, held_out, model.positive(rule))
+        since = artifact.metrics.inherited_from if artifact.metrics else None
+        rule, note = _with_threshold(rule, held_out, model.positive(rule), since)
         notes.append(note)
     metrics = artifact.metrics
     is_same = replace(rule, unsure_below=None) == replace(model.rule or Rule(), unsure_below=None)
@@ -91,7 +92,9 @@ def with_rule(draft: Draft, rule: Rule) -> Draft:
     )
 
 
-def _with_threshold(rule: Rule, held_out: HeldOut | None, positive: int) -> tuple[Rule, str]:
+def _with_threshold(
+    rule: Rule, held_out: HeldOut | None, positive: int, since: int | None
+) -> tuple[Rule, str]:
     """Choose the threshold for a least recall or precision, and say what to expect of it."""
     if held_out is None:
         raise UserError(
@@ -101,7 +104,7 @@ def _with_threshold(rule: Rule, held_out: HeldOut | None, positive: int) -> tupl
     points = held_out.operating_points(positive)
     position = _operating_point(rule, points)
     rule = replace(rule, threshold=float(points.thresholds[position]))
-    return rule, _threshold_note(rule, points, position)
+    return rule, _threshold_note(rule, points, position, since)
 
 
 def _operating_point(rule: Rule, points: OperatingPoints) -> int:
@@ -127,15 +130,17 @@ def _operating_point(rule: Rule, points: OperatingPoints) -> int:
     return int(meeting[recalls[meeting] == recalls[meeting].max()][-1])
 
 
-def _threshold_note(rule: Rule, points: OperatingPoints, position: int) -> str:
+def _threshold_note(rule: Rule, points: OperatingPoints, position: int, since: int | None) -> str:
+    """`since` is the version that held the rows out, if it is an earlier one."""
     hits, flagged = points.hits[position], points.hits[position] + points.false_alarms[position]
     recall, precision = (
         "{:.1%} (expect {:.0%} to {:.0%})".format(hits / rows, *wilson_interval(hits / rows, rows))
         for rows in (points.positives, flagged)
     )
+    whose = f"held-out rows of version {since}" if since else "of its held-out rows"
     return (
         f"Chose the threshold {rule.threshold:.8g} for {rule.positive!r} on "
-        f"{points.positives:,.0f} of its held-out rows: recall {recall}, precision {precision}."
+        f"{points.positives:,.0f} {whose}: recall {recall}, precision {precision}."
     )
 
 
