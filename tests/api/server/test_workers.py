@@ -85,6 +85,37 @@ def test_totals_and_drift_cover_all_workers_and_outlive_a_killed_one(three):
         assert total(three, "gnb_predictions_total") == 241
 
 
+def test_what_only_a_dead_worker_had_loaded_is_no_longer_loaded(tmp_path):
+    def shown(server, model):
+        names = ("gnb_predictions_total", "gnb_version_loaded", "gnb_drift_window_rows")
+        return [total(server, name, **model) for name in names]
+
+    unaliased, production = {"model": "diabetes", "version": "2"}, {"model": "iris"}
+    with (
+        serving(EXAMPLES, state_dir=tmp_path) as dying,
+        serving(EXAMPLES, state_dir=tmp_path) as idle,
+    ):
+        dying.ask("diabetes@2", [1, 100, 70, 20, 80, 30, 0.5, 30])
+        dying.ask("iris", SETOSA)
+        assert shown(dying, unaliased) == [1, 1, 1]
+        dying.process.kill()
+        dying.process.wait()
+        for file in tmp_path.iterdir():
+            os.utime(file, (0, 0))  # time passes
+
+        assert shown(idle, unaliased) == [1, 0, 0]
+        assert shown(idle, production) == [1, 1, 1]
+
+
+def test_a_worker_with_nothing_new_to_share_still_shows_that_it_lives(tmp_path):
+    with serving(EXAMPLES, state_dir=tmp_path) as server:
+        total(server, "gnb_predictions_total")
+        (file,) = tmp_path.glob("*.json")
+        for _ in range(3):  # the first may only share the count of that request
+            os.utime(file, (0, 0))
+            assert wait_until(lambda: file.stat().st_mtime)
+
+
 def refuses_connections(server):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", server.port)) != 0

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import tempfile
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from gnb.settings import Settings
 
 LATENCY_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
 MAX_SERIES = 100  # of one metric for one version, by class or by feature
+DEAD_AFTER_SECONDS = 10  # without a touch of its file, which a live worker gives twice a second
 
 log = logging.getLogger("gnb")
 
@@ -100,7 +102,11 @@ class SharedCounts:
 
     def write(self, counts: bytes) -> None:
         self._own = counts
-        if self._folder is None or counts == self._written:
+        if self._folder is None:
+            return
+        if counts == self._written:
+            with suppress(OSError):
+                os.utime(self._folder / self._name)
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -119,8 +125,16 @@ class SharedCounts:
         for file in set(self._folder.glob("*.json")) if self._folder else ():
             if file.name != self._name:
                 with suppress(OSError, msgspec.DecodeError):
-                    every.append(msgspec.json.decode(file.read_bytes(), type=Counts))
+                    every.append(_counts_in(file))
         return every
+
+
+def _counts_in(file: Path) -> Counts:
+    counts = msgspec.json.decode(file.read_bytes(), type=Counts)
+    if time.time() - file.stat().st_mtime > DEAD_AFTER_SECONDS:
+        for version in counts.versions:
+            version.loaded = False
+    return counts
 
 
 def _folder_of_siblings() -> Path | None:

@@ -129,7 +129,10 @@ class _Collector(Collector):
 
 
 def _in_use(catalog: Catalog, workers: list[Counts], window_rows: int) -> Iterator[_Compared]:
-    versions = (counts for worker in workers for counts in worker.versions if counts.loaded)
+    # A dead worker's recent rows still count for a version that is loaded here.
+    here = {(version.name, version.number) for version in catalog.loaded()}
+    counted = (counts for worker in workers for counts in worker.versions)
+    versions = (c for c in counted if c.loaded or (c.blocks and (c.model, c.version) in here))
     for reference in dict.fromkeys(Reference(c.model, str(c.version)) for c in versions):
         with suppress(UserError):
             version = catalog.peek(reference)
