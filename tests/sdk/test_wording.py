@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+import gnb
 from gnb.sdk.wording import in_python
-from tests.support import ROOT
+from tests.support import EXAMPLES, ROOT, SETOSA, write_csv
 
 PACKAGES = ["bayes", "interop", "registry", "sdk", "tables", "training"]
 SHELL_WORDS = re.compile(r"(?<![\w-])--[a-z]|\bgnb [a-z]")
@@ -71,3 +72,18 @@ def test_flags_become_keywords_and_commands_calls(message, expected):
 )
 def test_a_users_own_text_stays(message):
     assert in_python(message) == message
+
+
+@pytest.mark.parametrize("start", ["run it", "it's run", "a\\b"])
+def test_a_long_cell_is_cut_short_and_stays_the_users_own(server, tmp_path, start):
+    cell = f"{start} with --force " + "and so on " * 9
+    file = write_csv(tmp_path / "in.csv", list(SETOSA), [SETOSA.values(), [cell, 3, 1, 1]])
+
+    with pytest.raises(gnb.UserError) as raised:
+        gnb.load("iris", registry=EXAMPLES).predict(file)
+    reply = server.post(
+        "/model/iris/predict", content=file.read_bytes(), headers={"content-type": "text/csv"}
+    )
+
+    for message in (str(raised.value), reply.json()["detail"][0]["msg"]):
+        assert f"{cell[:60] + '...'!r} is not a finite number" in message

@@ -17,6 +17,8 @@ from gnb.tables.limits import check_width, is_long_gap, long_gap
 from gnb.tables.numbers import Notation, is_number
 from gnb.tables.records import PADDING
 
+MAX_SHOWN_CHARACTERS = 60  # of a cell, in a message
+
 
 class Batch(NamedTuple):
     columns: list[pa.Array]
@@ -176,14 +178,16 @@ class Table:
 
     def problem(self, batch: Batch, row: int, column: int, what: str) -> BadTable:
         """Return the error for one cell."""
-        cell = repr(batch.columns[column][row].as_py())
+        cell = batch.columns[column][row].as_py()
+        if len(text := str(cell)) > MAX_SHOWN_CHARACTERS:
+            cell = f"{text[:MAX_SHOWN_CHARACTERS]}..."  # before quoting, so that the quote closes
         place = f"{self.source}, {self.place(int(batch.rows[row]))}, column {self.names[column]!r}"
         texts = (str(each[row].as_py()) for each in batch.columns)
         if self.headings and batch.rows[row] == 0 and not any(map(is_number, texts)):
             what += (
                 f" If this line is more of the header, pass --header-rows {self.header_rows + 1}."
             )
-        return BadTable(f"{place}: {cell[:60]} {what}")
+        return BadTable(f"{place}: {cell!r} {what}")
 
 
 def is_position(text: str) -> bool:
