@@ -123,6 +123,17 @@ def test_a_column_that_changes_type_is_not_bent_to_fit_parquet(zoo, tmp_path, mo
     assert "'code' changes from int64 to string" in message
 
 
+@pytest.mark.parametrize("cell", ["{}", "[{}]", '{"a": 1, "b": {}}'])
+def test_a_column_that_parquet_cannot_hold_is_named(zoo, tmp_path, cell):
+    (file := tmp_path / "in.jsonl").write_text(f'{{"x": 1, "extra": {cell}}}\n')
+
+    message = zoo.refused("predict", "numbered", file, "-o", tmp_path / "out.parquet")
+
+    assert "Parquet cannot hold the column 'extra'" in message and "cannot be read" not in message
+    assert list(tmp_path.iterdir()) == [file]
+    zoo.run("predict", "numbered", file, "-o", tmp_path / "out.jsonl")
+
+
 def test_its_own_output_can_be_predicted_again(zoo, tmp_path):
     zoo.run(
         "predict", "iris", write_csv(tmp_path / "in.csv", NAMES, [SMALL]), "-o", tmp_path / "in.csv"

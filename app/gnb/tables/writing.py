@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -100,11 +100,33 @@ def _write_parquet(out: BinaryIO, batches: Iterator[pa.RecordBatch]) -> None:
     first = next(batches)
     # A column that starts with nulls has no type yet; text can hold whatever comes.
     schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in first.schema)
-    with pyarrow.parquet.ParquetWriter(out, schema, use_dictionary=["prediction"]) as writer:
+    with _parquet_writer(out, schema) as writer:
         for batch in chain([first], batches):
             for field, kind in zip(schema, batch.schema.types, strict=True):
                 _check_fits(field, kind)
             writer.write_batch(with_schema(batch, schema))
+
+
+def _parquet_writer(out: BinaryIO, schema: pa.Schema) -> pyarrow.parquet.ParquetWriter:
+    try:
+        return pyarrow.parquet.ParquetWriter(out, schema, use_dictionary=["prediction"])
+    except pa.ArrowNotImplementedError as cause:
+        field = next(filterfalse(_parquet_holds, schema))  # Arrow may name only a part of it
+        why = (
+            "has objects with no keys, {}" if "struct<>" in str(field.type) else f"is {field.type}"
+        )
+        raise UserError(
+            f"Parquet cannot hold the column {field.name!r}, which {why}. "
+            "Write CSV or JSON Lines, or remove the column."
+        ) from cause
+
+
+def _parquet_holds(field: pa.Field) -> bool:
+    try:
+        pyarrow.parquet.ParquetWriter(pa.BufferOutputStream(), pa.schema([field])).close()
+    except pa.ArrowNotImplementedError:
+        return False
+    return True
 
 
 def _check_fits(field: pa.Field, kind: pa.DataType) -> None:
