@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from gnb.api.decoding.fast_json import NULL_STAND_IN, parse_numbers
+from gnb.api.decoding.fast_json import parse_numbers
 from gnb.api.decoding.json_text import occurrences
 from gnb.bayes.arrays import Floats
 from gnb.bayes.scoring import Scorer
@@ -126,15 +126,22 @@ def _numbers(lines: bytes, width: int) -> Floats | None:
 
     Such lines are nearly a JSON array, which simdjson reads twice as fast as Arrow would.
     """
-    row = b"," * (width - 1) + b"\n"
-    skeleton = lines.translate(None, b"0123456789+-.eE ")
-    if skeleton != row * (len(skeleton) // width):
+    if b"[" in lines or b"\t" in lines:  # which simdjson would pass over
         return None
-    array = bytearray(b"[%b0]" % lines.replace(b"\n", b","))  # the 0 follows the last comma
+    array = bytearray(b"[%b0]" % lines)  # the 0 is for the last comma
     signs = np.frombuffer(array, np.uint8)
-    is_end = signs == ord(",")
-    is_end[0] = True
-    gaps = np.flatnonzero(is_end[1:] & is_end[:-1]) + 1
-    signs[gaps] = 0  # a mark, since replacing one sign is quick
-    numbers = parse_numbers(array.replace(b"\0", NULL_STAND_IN + b","), len(gaps))
-    return None if numbers is None else numbers[:-1].reshape(-1, width).T
+    is_newline = signs == ord("\n")
+    cell_ends = np.flatnonzero(is_newline | (signs == ord(",")))
+    row_ends = cell_ends[width - 1 :: width]
+    if len(row_ends) != np.count_nonzero(is_newline) or not is_newline.take(row_ends).all():
+        return None
+    is_gap = np.diff(cell_ends, prepend=0) == 1
+    signs[row_ends] = ord(",")
+    signs[cell_ends.compress(is_gap)] = ord(" ")  # which takes an empty cell out of the array
+    if (numbers := parse_numbers(array)) is None:
+        return None
+    values = numbers[:-1]
+    if is_gap.any():
+        values = np.full(len(is_gap), np.nan)
+        values[~is_gap] = numbers[:-1]
+    return values.reshape(-1, width).T

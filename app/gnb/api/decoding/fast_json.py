@@ -23,22 +23,18 @@ except ImportError:  # it is installed only where it has wheels
     simdjson = None
 
 _NUMBER_BYTES = b"0123456789+-.eE \t\r\n"
-NULL_STAND_IN = b"-1.2345e300"
+_NULL_STAND_IN = b"-1.2345e300"
 Scalar = str | int | float | bool | None
 
 
-def parse_numbers(text: bytes | bytearray, nulls: int) -> Floats | None:
-    """Flatten a JSON array of numbers, in which `NULL_STAND_IN` was put for so many nulls."""
+def parse_numbers(text: bytes | bytearray) -> Floats | None:
+    """Flatten a JSON array, if it holds only numbers and such arrays."""
     if simdjson is None:
         return None
     try:
-        values = np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
-    except (ValueError, RuntimeError):
+        return np.frombuffer(simdjson.Parser().parse(text).as_buffer(of_type="d"))
+    except (ValueError, TypeError, RuntimeError):
         return None
-    if not nulls:
-        return values
-    missing = values == float(NULL_STAND_IN)
-    return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
 
 
 def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
@@ -50,8 +46,12 @@ def flat_numbers(text: bytes, fits: Callable[[bytes], bool]) -> Floats | None:
     skeleton, nulls = text.translate(None, _NUMBER_BYTES), 0
     if b"n" in skeleton:
         nulls, skeleton = skeleton.count(b"null"), skeleton.replace(b"null", b"")
-        text = text.replace(b"null", b" %b " % NULL_STAND_IN)
-    return parse_numbers(text, nulls) if fits(skeleton) else None
+        text = text.replace(b"null", b" %b " % _NULL_STAND_IN)
+    values = parse_numbers(text) if fits(skeleton) else None
+    if values is None or not nulls:
+        return values
+    missing = values == float(_NULL_STAND_IN)
+    return np.where(missing, np.nan, values) if np.count_nonzero(missing) == nulls else None
 
 
 class FastRows:
