@@ -53,6 +53,7 @@ class Job(Struct):
     values: Floats  # (features, rows)
     write: Callable[[Prediction], Reply]
     ids: Ids | None = None
+    explains: bool = False  # then `write` gets an `Explained` prediction
     logged: LoggedRequest | None = None  # the handler fills it in, if there is a prediction log
 
 

@@ -1,27 +1,69 @@
 """Why a row got its probabilities: every step of the formula, as one would do it by hand."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 
 from gnb.bayes.arrays import Floats, Integers
+from gnb.bayes.inputs import Input
 from gnb.bayes.scoring import Prediction, Scorer
+from gnb.bayes.terms import Term
 from gnb.bayes.words import class_keys
 
 MAX_CONTRIBUTIONS = 1 << 19  # classes * inputs * rows at a time
 
 
+class Parts(NamedTuple):
+    """The numbers behind one row's prediction. Lists run over inputs, and then over classes."""
+
+    measured: list[float]
+    prepared: list[float]
+    contributions: list[list[float]]
+    pushes: list[float]
+    scores: list[float]  # by class
+    runner_up: int
+    extras: dict[str, dict[int, list[float]]]  # of terms that are not an input's own, by type
+    culprits: Collection[int]
+
+
+class Explained(Prediction, kw_only=True):
+    parts: list[Parts]
+
+    def rows(self, start: int, stop: int) -> "Explained":
+        return Explained(*astuple(Prediction.rows(self, start, stop)), parts=self.parts[start:stop])
+
+
 @np.errstate(all="ignore")
+def with_parts(scorer: Scorer, values: Floats, prediction: Prediction) -> Explained:
+    """Do NumPy's share of explaining, which takes about as long for thirty rows as for one."""
+    measured = scorer.inputs.measured(values)
+    prepared = scorer.inputs.prepared(measured)
+    shares = [likelihoods.contributions(prepared[rows]) for _, rows, likelihoods in scorer.blocks]
+    contributions = scorer.added_up(shares)
+    second, pushes = _beside_runner_up(scorer, contributions, prediction.best)
+    scores = scorer.baseline + contributions.sum(axis=1)
+    by_row = (
+        each.T.tolist() for each in (measured, prepared, contributions, pushes, scores, second)
+    )
+    culprits = (
+        _culprits(scorer, measured[:, [row]]) if is_outlier else ()
+        for row, is_outlier in enumerate(prediction.outliers.tolist())
+    )
+    parts = list(map(Parts, *by_row, _extra_shares(scorer, shares), culprits))
+    return Explained(*astuple(prediction), parts=parts)
+
+
 def explain(
     scorer: Scorer,
-    values: Floats,
-    prediction: Prediction,
+    parts: Parts,
     shown: list[Any],
     encode: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
-    """Explain one (features, 1) row. `shown` holds its values as the user wrote them.
+    """Explain one row. `shown` holds its values as the user wrote them.
 
     `encode` replaces each entry of `features` as soon as it is made. Kept as Python objects, a
     large model's entries take hundreds of megabytes.
@@ -31,41 +73,34 @@ def explain(
     def by_class(numbers: Iterable[float]) -> dict[str, float]:
         return dict(zip(keys, numbers))  # noqa: B905, since `strict` doubles the time of this
 
-    measured = scorer.inputs.measured(values)
-    prepared = scorer.inputs.prepared(measured)
-    shares = [likelihoods.contributions(prepared[rows]) for _, rows, likelihoods in scorer.blocks]
-    contributions = scorer.added_up(shares)
-    second, pushes = _beside_runner_up(scorer, contributions, prediction.best)
-    culprits = _culprits(scorer, measured) if prediction.outliers.item() else ()
-    by_feature, extras = contributions[:, :, 0].T.tolist(), _extra_shares(scorer, shares)
-    features, push_of = [], {}
-    for row, (feature, term, place) in enumerate(scorer.features):
-        push_of[feature.name] = pushes.item(row)
-        entry: dict[str, Any] = {
+    def entry(at: int, feature: Input, term: Term, place: int) -> dict[str, Any]:
+        found: dict[str, Any] = {
             "name": feature.name,
             "type": term.type,
-            "value": shown[row],
-            "missing": math.isnan(measured.item(row)),
-            "outlier": row in culprits,
+            "value": shown[at],
+            "missing": math.isnan(parts.measured[at]),
+            "outlier": at in parts.culprits,
             "weight": term.weight,
-            "push": push_of[feature.name],
+            "push": parts.pushes[at],
         }
-        for step, numbers in term.steps(place, prepared.item(row)).items():
-            entry[step] = numbers if isinstance(numbers, float) else by_class(numbers)
-        entry["contributions"] = by_class(by_feature[row])
-        for kind, by_row in extras.items():
-            if row in by_row:
-                entry[kind] = by_class(by_row[row])
-        features.append(encode(entry) if encode else entry)
-    ranked = sorted(push_of, key=lambda name: push_of[name], reverse=True)
+        for step, numbers in term.steps(place, parts.prepared[at]).items():
+            found[step] = numbers if isinstance(numbers, float) else by_class(numbers)
+        found["contributions"] = by_class(parts.contributions[at])
+        for kind, by_input in parts.extras.items():
+            if at in by_input:
+                found[kind] = by_class(by_input[at])
+        return found
+
+    entries = (entry(at, *feature) for at, feature in enumerate(scorer.features))
+    ranked = sorted(zip(parts.pushes, model.names, strict=True), key=itemgetter(0), reverse=True)
     return {
-        "runner_up": model.classes[second.item()],
-        "supporting": [name for name in ranked if push_of[name] > 0],
-        "opposing": [name for name in reversed(ranked) if push_of[name] < 0],
+        "runner_up": model.classes[parts.runner_up],
+        "supporting": [name for push, name in ranked if push > 0],
+        "opposing": [name for push, name in reversed(ranked) if push < 0],
         "prior": by_class(model.class_prior),
         "baseline": by_class(scorer.baseline.ravel().tolist()),
-        "scores": by_class((scorer.baseline + contributions.sum(axis=1)).ravel().tolist()),
-        "features": features,
+        "scores": by_class(parts.scores),
+        "features": list(map(encode, entries) if encode else entries),
     }
 
 
@@ -75,11 +110,12 @@ def reasons(scorer: Scorer, values: Floats, best: Integers, most: int) -> Intege
     found = np.full((most, len(best)), -1)
     step = max(1, MAX_CONTRIBUTIONS // (len(scorer.model.classes) * len(values)))
     for start in range(0, len(best), step):
-        part = np.s_[..., start : start + step]
-        _, pushes = _beside_runner_up(scorer, scorer.contributions(values[part]), best[part])
-        pushes[np.isnan(scorer.inputs.measured(values[part]))] = 0
+        part = slice(start, start + step)
+        _, pushes = _beside_runner_up(scorer, scorer.contributions(values[:, part]), best[part])
+        pushes[np.isnan(scorer.inputs.measured(values[:, part]))] = 0
         ranked = np.argsort(-pushes, axis=0, kind="stable")[:most]
-        found[: len(ranked)][part] = np.where(np.take_along_axis(pushes, ranked, 0) > 0, ranked, -1)
+        supports = np.take_along_axis(pushes, ranked, axis=0) > 0
+        found[: len(ranked), part] = np.where(supports, ranked, -1)
     return found
 
 
@@ -96,13 +132,14 @@ def _beside_runner_up(
     return second, pushes[second, :, rows].T
 
 
-def _extra_shares(scorer: Scorer, shares: list[Floats]) -> dict[str, dict[int, list[float]]]:
-    """Return what the terms that are not an input's own give to each input, by their type."""
-    extras = {}
+def _extra_shares(scorer: Scorer, shares: list[Floats]) -> list[dict[str, dict[int, list[float]]]]:
+    """Return each row's `Parts.extras`."""
+    extras: list[dict[str, dict[int, list[float]]]] = [{} for _ in range(shares[0].shape[2])]
     for block, share in zip(scorer.blocks, shares, strict=True):
         if not (first := next(iter(block.terms.values()))).is_own:
-            rows = (row for term in block.terms.values() for row in term.inputs)
-            extras[first.type] = dict(zip(rows, share[:, :, 0].T.tolist(), strict=True))
+            inputs = [at for term in block.terms.values() for at in term.inputs]
+            for of_row, by_input in zip(extras, share.T.tolist(), strict=True):
+                of_row[first.type] = dict(zip(inputs, by_input, strict=True))
     return extras
 
 

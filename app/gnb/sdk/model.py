@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnb.bayes.arrays import Floats, Label
-from gnb.bayes.explanation import explain
+from gnb.bayes.explanation import explain, with_parts
 from gnb.bayes.scoring import Scorer
 from gnb.errors import BadTable, listing
 from gnb.registry.descriptions import one_answer
@@ -117,9 +117,10 @@ class Model:
         values = scoring.read_values(self.stored.scorer, row)
         cells = [column[0].as_py() for column in row.arrays()]
         shown = [None if is_gap(cell) else cell for cell in cells]
-        prediction = self.stored.scorer.predict(values)
+        scorer = self.stored.scorer
+        prediction = with_parts(scorer, values, scorer.predict(values))
         answer = one_answer(self.stored, prediction, probabilities=True)
-        return answer | explain(self.stored.scorer, values, prediction, shown)
+        return answer | explain(scorer, prediction.parts[0], shown)
 
     def __str__(self) -> str:
         return str(self.stored)

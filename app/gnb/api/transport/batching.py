@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from gnb.api.endpoint import Job, Reply
 from gnb.bayes.arrays import Floats
+from gnb.bayes.explanation import with_parts
 from gnb.bayes.scoring import Prediction
 from gnb.registry.store import Version
 
@@ -23,6 +24,7 @@ MAX_LOOP_CELLS = 1_000_000  # rows * `Scorer.row_cells`
 
 Outcome = Reply | Exception
 Deliver = Callable[[Outcome], None]
+_Key = tuple[Version, bool]  # and whether the jobs explain
 
 
 class _Batch(Struct):
@@ -34,16 +36,16 @@ class _Batch(Struct):
 class Batcher:
     def __init__(self, scored: Callable[[Sequence[Job], Floats, Prediction], None]) -> None:
         self._scored = scored
-        self._open: dict[Version, _Batch] = {}
+        self._open: dict[_Key, _Batch] = {}
         self._threads = ThreadPoolExecutor(2, "scoring")
 
     def submit(self, job: Job, deliver: Deliver) -> None:
         """`deliver` is called in a later turn of the loop, and must not raise."""
-        version = job.served.version
-        batch = self._open.get(version)
+        key = job.served.version, job.explains
+        batch = self._open.get(key)
         if batch is None or batch.rows * len(job.served.classes) > MAX_LOOP_PROBABILITIES:
-            batch = self._open[version] = _Batch()
-            asyncio.get_running_loop().call_soon(self._close, version, batch)
+            batch = self._open[key] = _Batch()
+            asyncio.get_running_loop().call_soon(self._close, key, batch)
         batch.jobs.append(job)
         batch.deliveries.append(deliver)
         batch.rows += job.values.shape[1]
@@ -55,9 +57,9 @@ class Batcher:
             raise outcome
         return outcome
 
-    def _close(self, version: Version, batch: _Batch) -> None:
-        self._open.pop(version, None)
-        jobs, scorer = batch.jobs, version.scorer
+    def _close(self, key: _Key, batch: _Batch) -> None:
+        self._open.pop(key, None)
+        jobs, scorer = batch.jobs, batch.jobs[0].served.version.scorer
         values = jobs[0].values if len(jobs) == 1 else np.concatenate([j.values for j in jobs], 1)
         predict = partial(scorer.predict, values)
         if batch.rows * scorer.row_cells <= MAX_LOOP_CELLS:
@@ -72,6 +74,8 @@ class Batcher:
         try:
             prediction = predict()
             self._scored(jobs, values, prediction)
+            if jobs[0].explains:
+                prediction = with_parts(jobs[0].served.version.scorer, values, prediction)
         except Exception as failure:
             for deliver in deliveries:
                 deliver(failure)

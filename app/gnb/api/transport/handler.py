@@ -21,6 +21,7 @@ from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
 from gnb.bayes.arrays import Floats
 from gnb.bayes.categories import UnlistedCategories
+from gnb.bayes.explanation import with_parts
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
 
@@ -138,6 +139,9 @@ class Handler:
                 job, prediction = await run(threads, read_and_score)
                 if call.headers.get(TRIAL) != b"true":
                     self._scored([job], job.values, prediction)
+                if job.explains:
+                    scorer = job.served.version.scorer
+                    prediction = await run(threads, with_parts, scorer, job.values, prediction)
                 return await run(threads, job.write, prediction)
 
     @asynccontextmanager

@@ -1,6 +1,11 @@
 """`/explain` and `/params` account for every served probability."""
 
+import json
 import math
+import signal
+import socket
+from contextlib import ExitStack
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,6 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
+from tests.api.watching import connect, head, until_closed
 from tests.support import SETOSA, serving
 
 MODELS = ["iris", "diabetes@2", "tuned", "birds", "mail", "numbered"]
@@ -107,6 +113,30 @@ def test_it_names_what_was_missing_what_was_far_and_what_decided(server):
     assert [f["name"] for f in answer["features"] if f["outlier"]] == ["sepal_width"]
     assert (answer["prediction"], answer["supporting"][0]) == ("setosa", "sepal_width")
     assert answer["runner_up"] != "setosa"
+
+
+def test_rows_that_arrive_together_are_explained_as_they_are_alone(server):
+    rows = [[5.0, 3.2, 1.5, 0.3], [6.3, None, 5.0, 1.6], [6.0, 3.0, 99, 1.0], [None] * 4]
+    asked = list(product(rows, ["explain", "predict_proba"]))
+    alone = [server.ask("iris", row, action) for row, action in asked]
+
+    with ExitStack() as stack:
+        clients = [stack.enter_context(connect(server)) for _ in alone]
+        server.process.send_signal(signal.SIGSTOP)  # so that it reads them all in one turn
+        try:
+            for client, (row, action) in zip(clients, asked, strict=True):
+                body = json.dumps({"observation": row}).encode()
+                client.sendall(head(len(body)).replace(b"predict_proba", action.encode()) + body)
+                client.shutdown(socket.SHUT_WR)
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        together = [until_closed(client).partition(b"\r\n\r\n")[2] for client in clients]
+
+    assert list(map(rounded, together)) == [rounded(json.dumps(each)) for each in alone]
+
+
+def rounded(text):
+    return json.loads(text, parse_float=lambda number: f"{float(number):.8g}")
 
 
 def test_a_category_shows_its_frequency(server):

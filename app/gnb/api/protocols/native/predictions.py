@@ -25,13 +25,13 @@ from gnb.api.service import Served, Service
 from gnb.api.transport.bodies import SMALL_BYTES
 from gnb.api.transport.headers import charset, prefers
 from gnb.bayes.arrays import Floats
-from gnb.bayes.explanation import explain
+from gnb.bayes.explanation import Explained, Parts, explain
 from gnb.bayes.scoring import Prediction
 from gnb.registry.descriptions import one_answer
 
 ACTIONS = ("predict", "predict_proba", "explain")
 # Features squared times classes, as in a joint bell. A larger explanation leaves the event loop.
-MAX_LOOP_CELLS = 20_000
+MAX_LOOP_EXPLANATION = 20_000
 MAX_LOOP_COLUMNS = 1_000  # each takes Arrow some microseconds, however few the rows
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
@@ -47,11 +47,11 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
     if "observation" in envelope:
         given, own_id = envelope["observation"], envelope.get("id")
         values = decoder.one(given, _ONE)
-        explained = (given, values) if action == "explain" else None
-        if explained and _is_large(served) and not call.queued:
+        explains = action == "explain"
+        if explains and _is_large(served) and not call.queued:
             raise TurnedOutLarge
-        write = partial(_one, served, probabilities, own_id, explained)
-        return Job(served, values, write, None if own_id is None else [own_id])
+        write = partial(_one, served, probabilities, own_id, given)
+        return Job(served, values, write, None if own_id is None else [own_id], explains)
     if action == "explain":
         raise Invalid.at(_MANY, 'This route explains one row. Send it as "observation".')
     rows, ids = envelope["observations"], envelope.get("ids")
@@ -60,6 +60,10 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
     if ids is not None and len(ids) != values.shape[1]:
         counts = f"The ids number {len(ids):,}, and the observations {values.shape[1]:,}."
         raise Invalid.at(("body", "ids"), f"{counts} Send one id for each.")
+    return _batch_job(served, probabilities, values, ids)
+
+
+def _batch_job(served: Served, probabilities: bool, values: Floats, ids: Ids | None) -> Job:
     return Job(served, values, partial(_many, served, probabilities, ids), ids)
 
 
@@ -77,8 +81,7 @@ def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
     if call.on_loop and as_csv:
         raise TurnedOutSlow
     if call.on_loop:
-        values, ids = _read_known_csv(served.decoder, call)
-        return Job(served, values, partial(_many, served, probabilities, ids), ids)
+        return _batch_job(served, probabilities, *_read_known_csv(served.decoder, call))
     # Arrow is large, and most servers never need it.
     from gnb.api.decoding.csv_bodies import CsvBody, FileBody, read_csv, read_rows
     from gnb.api.protocols.native.csv_replies import write_csv
@@ -91,8 +94,7 @@ def _read_table(service: Service, call: Call, probabilities: bool) -> Job:
     if as_csv:
         rows = read_csv(served.version, served.decoder, body, keep_cells=True)
         return Job(served, rows.values, partial(write_csv, served, rows), rows.ids)
-    values, ids = read_rows(served.version, served.decoder, body)
-    return Job(served, values, partial(_many, served, probabilities, ids), ids)
+    return _batch_job(served, probabilities, *read_rows(served.version, served.decoder, body))
 
 
 def _read_known_csv(decoder: Decoder, call: Call) -> tuple[Floats, Ids | None]:
@@ -118,30 +120,26 @@ def _named(service: Service, call: Call, envelope: Envelope) -> Served:
 
 
 def _one(
-    served: Served,
-    probabilities: bool,
-    own_id: Id | None,
-    explained: tuple[Any, Floats] | None,
-    prediction: Prediction,
+    served: Served, probabilities: bool, own_id: Id | None, given: Any, prediction: Prediction
 ) -> Reply:
     content = one_answer(served.version, prediction, probabilities)
     if own_id is not None:
         content["id"] = own_id
-    if explained:
-        content |= _steps(served, *explained, prediction)
+    if isinstance(prediction, Explained):
+        content |= _steps(served, given, prediction.parts[0])
     return Reply(to_json(content))
 
 
-def _steps(served: Served, given: Any, values: Floats, prediction: Prediction) -> dict[str, Any]:
+def _steps(served: Served, given: Any, parts: Parts) -> dict[str, Any]:
     shown = given if isinstance(given, list) else map(given.get, served.decoder.schemas.names)
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
     shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
     encode = _encoded if _is_large(served) else None
-    return explain(served.version.scorer, values, prediction, shown, encode)
+    return explain(served.version.scorer, parts, shown, encode)
 
 
 def _is_large(served: Served) -> bool:
-    return len(served.version.scorer.model.inputs) ** 2 * len(served.classes) > MAX_LOOP_CELLS
+    return len(served.version.scorer.model.inputs) ** 2 * len(served.classes) > MAX_LOOP_EXPLANATION
 
 
 def _encoded(entry: dict[str, Any]) -> orjson.Fragment:
