@@ -131,5 +131,11 @@ def test_drift_and_the_report_know_every_kind(served):
 
     assert set(served.get("/model/m/drift").json()["drifted"]) == set(NAMES[:-1])
     report = served.get("/model/m/report").text
-    for words in ("Bell curves", "Categories by", "Counts by", "gap is evidence", "each feature alone"):
+    for words in (
+        "Bell curves",
+        "Categories by",
+        "Counts by",
+        "gap is evidence",
+        "each feature alone",
+    ):
         assert words in report
