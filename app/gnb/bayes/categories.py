@@ -18,7 +18,9 @@ POOL = "(other)"
 
 Spellings = dict[int, tuple[Integers, list[str]]]  # by input: some rows, and the text in each
 
-_unlisted: ContextVar[dict[str, int] | None] = ContextVar("unlisted", default=None)
+# While this holds a dictionary, `Codes` puts there each category that a model does not list,
+# whichever reader meets it, and gives it a code of its own, below UNKNOWN.
+UNLISTED: ContextVar[dict[str, int] | None] = ContextVar("unlisted", default=None)
 
 
 class Codes(dict[object, float]):
@@ -68,7 +70,7 @@ class Codes(dict[object, float]):
         return code
 
     def _unlisted_code(self, value: object) -> float:
-        if (texts := _unlisted.get()) is None:
+        if (texts := UNLISTED.get()) is None:
             return self.other
         return UNKNOWN - 1 - texts.setdefault(words.spelling(value), len(texts))
 
@@ -87,29 +89,15 @@ class Codes(dict[object, float]):
         return synonyms | keys
 
 
-class UnlistedCategories:
-    """Keeps the text of categories that a model does not list, whichever reader meets them.
-
-    Within a `with` block, `Codes` gives each such text a code of its own, below UNKNOWN.
-    """
-
-    def __enter__(self) -> "UnlistedCategories":
-        self._texts: dict[str, int] = {}
-        self._token = _unlisted.set(self._texts)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        _unlisted.reset(self._token)
-
-    def take_from(self, values: Floats, codes: Mapping[int, Codes]) -> Spellings:
-        """Put the usual codes in their place, so that the values can be scored."""
-        spellings, texts = {}, list(self._texts)
-        for at in codes if texts else ():
-            if len(rows := np.flatnonzero(values[at] < UNKNOWN)):
-                numbers = (UNKNOWN - 1 - values[at, rows]).astype(int).tolist()
-                spellings[at] = rows, [texts[number] for number in numbers]
-                values[at, rows] = codes[at].other
-        return spellings
+def take_unlisted(values: Floats, texts: list[str], codes: Mapping[int, Codes]) -> Spellings:
+    """Put the usual codes in place of those that `UNLISTED` gave out, ready for scoring."""
+    spellings = {}
+    for at in codes:
+        if len(rows := np.flatnonzero(values[at] < UNKNOWN)):
+            numbers = (UNKNOWN - 1 - values[at, rows]).astype(int).tolist()
+            spellings[at] = rows, [texts[number] for number in numbers]
+            values[at, rows] = codes[at].other
+    return spellings
 
 
 def is_yes_or_no(keys: Iterable[str]) -> bool:

@@ -115,7 +115,7 @@ def _feature_column(
     texts = {category: code for code, category in enumerate(feature.categories)}
     starts = accumulate((request.rows for request in requests), initial=0)
     for request, start in zip(requests, starts, strict=False):
-        if at in request.spellings:
+        if request.spellings and at in request.spellings:
             rows, sent = request.spellings[at]
             values[start + rows] = [texts.setdefault(text, len(texts)) for text in sent]
     codes = np.where(missing, 0, values).astype(np.int32)

@@ -17,11 +17,7 @@ class LoggedRequest(Struct, gc=False):
     request_id: bytes
     rows: int
     ids: Sequence[str | int | None] | None
-    spellings: Spellings  # of the categories that the version does not list
-
-    def text_bytes(self) -> int:
-        lists = [self.ids or (), *(texts for _, texts in self.spellings.values())]
-        return len(orjson.dumps(lists)) + TEXT_BYTES * sum(map(len, lists))
+    spellings: Spellings | None = None  # of the categories that the version does not list
 
 
 class LoggedBatch(Struct, gc=False):
@@ -34,6 +30,10 @@ class LoggedBatch(Struct, gc=False):
 
     def held_bytes(self) -> int:
         numbers = self.values.nbytes + self.prediction.probabilities.nbytes
-        texts = sum(each.text_bytes() for each in self.requests if each.ids or each.spellings)
+        lists = [each.ids for each in self.requests if each.ids]
+        for each in self.requests:
+            if each.spellings:
+                lists += [texts for _, texts in each.spellings.values()]
+        texts = len(orjson.dumps(lists)) + TEXT_BYTES * sum(map(len, lists))
         objects = BATCH_BYTES + REQUEST_BYTES * len(self.requests)
         return numbers + texts + objects + ROW_BYTES * len(self.prediction.best)

@@ -20,7 +20,7 @@ from gnb.api.transport import bodies, malloc
 from gnb.api.transport.batching import MAX_LOOP_PROBABILITIES, Batcher, Deliver
 from gnb.api.transport.headers import RequestHeaders, is_compressed
 from gnb.bayes.arrays import Floats
-from gnb.bayes.categories import UnlistedCategories
+from gnb.bayes.categories import UNLISTED, take_unlisted
 from gnb.bayes.explanation import with_parts
 from gnb.bayes.scoring import Prediction
 from gnb.errors import TooLarge
@@ -108,10 +108,16 @@ class Handler:
         return job
 
     def _read_to_log(self, endpoint: Endpoint, call: Call) -> Job:
-        with UnlistedCategories() as unlisted:
+        unlisted: dict[str, int] = {}
+        token = UNLISTED.set(unlisted)
+        try:
             job = endpoint.read(self._service, call)
-        spellings = unlisted.take_from(job.values, job.served.version.scorer.inputs.codes)
-        job.logged = LoggedRequest(call.request_id, job.values.shape[1], job.ids, spellings)
+        finally:
+            UNLISTED.reset(token)
+        job.logged = LoggedRequest(call.request_id, job.values.shape[1], job.ids)
+        if unlisted:
+            codes = job.served.version.scorer.inputs.codes
+            job.logged.spellings = take_unlisted(job.values, list(unlisted), codes)
         return job
 
     def _scored(self, jobs: Sequence[Job], values: Floats, prediction: Prediction) -> None:

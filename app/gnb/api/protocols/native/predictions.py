@@ -51,7 +51,7 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
         if explains and _is_large(served) and not call.queued:
             raise TurnedOutLarge
         write = partial(_one, served, probabilities, own_id, given)
-        return Job(served, values, write, None if own_id is None else [own_id], explains)
+        return Job(served, values, write, None if own_id is None else (own_id,), explains)
     if action == "explain":
         raise Invalid.at(_MANY, 'This route explains one row. Send it as "observation".')
     rows, ids = envelope["observations"], envelope.get("ids")
