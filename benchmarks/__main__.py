@@ -8,9 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, python, servers, stalls
+from benchmarks import commands, floods, python, servers, stalls
 
-LOCAL_SUITES = {"commands": commands.commands, "python": python.python, "stalls": stalls.stalls}
+LOCAL_SUITES = {
+    "commands": commands.commands,
+    "python": python.python,
+    "floods": floods.floods,
+    "stalls": stalls.stalls,
+}
 SUITES = [*servers.SUITES, *LOCAL_SUITES]
 
 asked = sys.argv[1:] or SUITES

@@ -44,6 +44,11 @@ def across(work: str, figures: Sequence[float], unit: str, most: float) -> None:
     row(work, *cells, _verdict(f"{most:,g}{unit}", max(figures) <= most))
 
 
+def within(figure: float, unit: str, most: float) -> tuple[str, str]:
+    """Return the cells of a figure and of its target."""
+    return _figure(figure, unit), _verdict(f"{most:,g}{unit}", figure <= most)
+
+
 def _verdict(target: str, is_met: bool) -> str:
     return f"{target} {'met' if is_met else '**missed**'}"
 

@@ -93,7 +93,7 @@ def measure(folder: Path, name: str, version: Path) -> tuple[dict[str, float], f
     command = [GNB, "serve", "--port", "PORT", "--registry", registry]
     with machine.serving(command, IRIS, folder) as server:
         events = _events(server.port, registry / "large", version)
-        waits = {title: _longest_wait(server, event) for title, event in events.items()}
+        waits = {title: longest_wait(server, event) for title, event in events.items()}
         return waits, machine.peak_megabytes(server.pid)
 
 
@@ -149,7 +149,7 @@ def _events(port: int, model: Path, version: Path) -> dict[str, Callable[[], obj
     }
 
 
-def _longest_wait(server: Server, event: Callable[[], object]) -> float:
+def longest_wait(server: Server, event: Callable[[], object]) -> float:
     longest = 0.0
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(event)
