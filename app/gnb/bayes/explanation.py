@@ -1,7 +1,7 @@
 """Why a row got its probabilities: every step of the formula, as one would do it by hand."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from gnb.bayes.terms import Term
 from gnb.bayes.words import class_keys
 
 MAX_CONTRIBUTIONS = 1 << 19  # classes * inputs * rows at a time
+
+Entry = dict[str, Any]
 
 
 class Parts(NamedTuple):
@@ -57,24 +59,18 @@ def with_parts(scorer: Scorer, values: Floats, prediction: Prediction) -> Explai
     return Explained(*astuple(prediction), parts=parts)
 
 
-def explain(
-    scorer: Scorer,
-    parts: Parts,
-    shown: list[Any],
-    encode: Callable[[dict[str, Any]], object] | None = None,
-) -> dict[str, Any]:
-    """Explain one row. `shown` holds its values as the user wrote them.
+def explain(scorer: Scorer, parts: Parts, shown: list[Any]) -> tuple[Entry, Iterator[Entry]]:
+    """Return one row's explanation, and the entries of its `features`, which are made as needed.
 
-    `encode` replaces each entry of `features` as soon as it is made. Kept as Python objects, a
-    large model's entries take hundreds of megabytes.
+    `shown` holds the row's values as the user wrote them.
     """
     model, keys = scorer.model, class_keys(scorer.model.classes)
 
     def by_class(numbers: Iterable[float]) -> dict[str, float]:
         return dict(zip(keys, numbers))  # noqa: B905, since `strict` doubles the time of this
 
-    def entry(at: int, feature: Input, term: Term, place: int) -> dict[str, Any]:
-        found: dict[str, Any] = {
+    def entry(at: int, feature: Input, term: Term, place: int) -> Entry:
+        found: Entry = {
             "name": feature.name,
             "type": term.type,
             "value": shown[at],
@@ -91,17 +87,16 @@ def explain(
                 found[kind] = by_class(by_input[at])
         return found
 
-    entries = (entry(at, *feature) for at, feature in enumerate(scorer.features))
     ranked = sorted(zip(parts.pushes, model.names, strict=True), key=itemgetter(0), reverse=True)
-    return {
+    overall = {
         "runner_up": model.classes[parts.runner_up],
         "supporting": [name for push, name in ranked if push > 0],
         "opposing": [name for push, name in reversed(ranked) if push < 0],
         "prior": by_class(model.class_prior),
         "baseline": by_class(scorer.baseline.ravel().tolist()),
         "scores": by_class(parts.scores),
-        "features": list(map(encode, entries) if encode else entries),
     }
+    return overall, (entry(at, *feature) for at, feature in enumerate(scorer.features))
 
 
 @np.errstate(all="ignore")

@@ -120,7 +120,8 @@ class Model:
         scorer = self.stored.scorer
         prediction = with_parts(scorer, values, scorer.predict(values))
         answer = one_answer(self.stored, prediction, probabilities=True)
-        return answer | explain(scorer, prediction.parts[0], shown)
+        overall, features = explain(scorer, prediction.parts[0], shown)
+        return answer | overall | {"features": list(features)}
 
     def __str__(self) -> str:
         return str(self.stored)

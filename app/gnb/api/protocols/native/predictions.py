@@ -1,10 +1,11 @@
 """Our own prediction routes: what their bodies and replies hold."""
 
+import io
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-import orjson
 
 from gnb.api.decoding.decoder import Decoder, header_line
 from gnb.api.endpoint import (
@@ -25,7 +26,7 @@ from gnb.api.service import Served, Service
 from gnb.api.transport.bodies import SMALL_BYTES
 from gnb.api.transport.headers import charset, prefers
 from gnb.bayes.arrays import Floats
-from gnb.bayes.explanation import Explained, Parts, explain
+from gnb.bayes.explanation import Entry, Explained, explain
 from gnb.bayes.scoring import Prediction
 from gnb.registry.descriptions import one_answer
 
@@ -48,7 +49,8 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
         given, own_id = envelope["observation"], envelope.get("id")
         values = decoder.one(given, _ONE)
         explains = action == "explain"
-        if explains and _is_large(served) and not call.queued:
+        cells = len(values) ** 2 * len(served.classes) if explains else 0
+        if cells > MAX_LOOP_EXPLANATION and not call.queued:
             raise TurnedOutLarge
         write = partial(_one, served, probabilities, own_id, given)
         return Job(served, values, write, None if own_id is None else (own_id,), explains)
@@ -125,25 +127,26 @@ def _one(
     content = one_answer(served.version, prediction, probabilities)
     if own_id is not None:
         content["id"] = own_id
-    if isinstance(prediction, Explained):
-        content |= _steps(served, given, prediction.parts[0])
-    return Reply(to_json(content))
+    if not isinstance(prediction, Explained):
+        return Reply(to_json(content))
+    overall, features = explain(served.version.scorer, prediction.parts[0], _shown(served, given))
+    return Reply(_with_features(content | overall, features))
 
 
-def _steps(served: Served, given: Any, parts: Parts) -> dict[str, Any]:
+def _shown(served: Served, given: Any) -> list[Any]:
     shown = given if isinstance(given, list) else map(given.get, served.decoder.schemas.names)
     # An integer past 64 bits is a valid number, which orjson can write only as a float or as text.
-    shown = [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
-    encode = _encoded if _is_large(served) else None
-    return explain(served.version.scorer, parts, shown, encode)
+    return [str(each) if isinstance(each, int) and abs(each) >= 2**63 else each for each in shown]
 
 
-def _is_large(served: Served) -> bool:
-    return len(served.version.scorer.model.inputs) ** 2 * len(served.classes) > MAX_LOOP_EXPLANATION
-
-
-def _encoded(entry: dict[str, Any]) -> orjson.Fragment:
-    return orjson.Fragment(to_json(entry))
+def _with_features(content: Entry, features: Iterator[Entry]) -> bytes:
+    """Encode one feature at a time, since a large model's take hundreds of megabytes together."""
+    text = io.BytesIO()
+    text.write(to_json(content)[:-1] + b',"features":[' + to_json(next(features)))
+    for entry in features:
+        text.write(b"," + to_json(entry))
+    text.write(b"]}")
+    return text.getvalue()
 
 
 def _many(served: Served, probabilities: bool, ids: Ids | None, prediction: Prediction) -> Reply:
