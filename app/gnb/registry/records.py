@@ -109,7 +109,9 @@ class FeatureSummary(Record, kw_only=True, frozen=True):
     """One feature's training values, in the user's units."""
 
     name: str
-    edges: list[float]  # between the bins, the first and last of which are open; [] for categories
+    # Between the bins, the first and last of which are open; none for categories. The garbage
+    # collector skips a tuple of floats, where a wide model's lists would pause the server.
+    edges: tuple[float, ...]
     counts: list[list[int]]  # classes by the bins of `bayes.drift.bins`
     quantiles: list[list[float | None]]  # classes by `Summary.levels`; None near a class's extremes
     importance: float  # the rise in log loss when the feature's term is dropped

@@ -1,6 +1,6 @@
 """The drift report: all workers' recent rows against a version's training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -139,7 +139,7 @@ def _features(baseline: Baseline, window: Window) -> Iterator[dict[str, Any]]:
         }
 
 
-def _bin_names(feature: Input, edges: list[float]) -> list[str]:
+def _bin_names(feature: Input, edges: Sequence[float]) -> list[str]:
     if feature.categories:
         return [*feature.categories, "(unknown)"]
     # Edges lie a hair below round numbers, and the names give the round ones.

@@ -1,6 +1,7 @@
 """The training data in bins, for the report and for drift. No raw row can be read from it."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -42,7 +43,7 @@ def summarise(model: Model, rows: Rows, search: Curve) -> Summary:
         skewness, kurtosis = assumptions.shape(residuals.values[at], residuals.labels)
         summary = FeatureSummary(
             name=feature.name,
-            edges=edges,
+            edges=tuple(edges),
             counts=_counts(feature, edges, values, rows.labels, len(model.classes)).tolist(),
             quantiles=_quantiles(values, rows.labels, len(model.classes)) if edges else [],
             importance=round(importance[at], 5),
@@ -93,7 +94,7 @@ def extended(summary: Summary, old: Model, new: Model, rows: Rows, weight: float
 
 
 def _counts(
-    feature: Input, edges: list[float], values: Floats, labels: Integers, classes: int
+    feature: Input, edges: Sequence[float], values: Floats, labels: Integers, classes: int
 ) -> Integers:
     width = drift.bin_total(feature, edges)
     cells = labels * width + drift.bins(feature, edges, values)

@@ -1,6 +1,6 @@
 """Charts of one feature at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -111,7 +111,7 @@ def _histograms(context: ReportContext, stats: FeatureSummary) -> Iterator[Trace
             yield outline | {"fill": "tozeroy", "fillcolor": faint(each.colour, opacity)}
 
 
-def _steps(edges: list[float], counts: list[int]) -> tuple[Floats, Floats]:
+def _steps(edges: Sequence[float], counts: list[int]) -> tuple[Floats, Floats]:
     """The open bins have no width to draw, but their rows count toward the whole."""
     heights = np.array(counts[1:-2]) / max(sum(counts[:-1]), 1) / np.diff(edges)
     return np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1)
