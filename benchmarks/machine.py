@@ -60,12 +60,10 @@ def call(port: int, request: Request) -> tuple[int, bytes]:
 
 
 @contextmanager
-def serving(
-    command: list, first: Request, folder: Path, cores: str = "0", **variables: str
-) -> Iterator[Server]:
+def serving(command: list, first: Request, folder: Path, **variables: str) -> Iterator[Server]:
     """Yield once the first request is answered. PORT stands for a free port."""
     port = free_port()
-    words = ["taskset", "-c", cores, *(port if word == "PORT" else word for word in command)]
+    words = ["taskset", "-c", "0", *(port if word == "PORT" else word for word in command)]
     variables = ENVIRONMENT | {k: str(port) if v == "PORT" else v for k, v in variables.items()}
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()

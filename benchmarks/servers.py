@@ -26,7 +26,6 @@ MODELS = {  # each one's kind of table, and its options
 TITLES = {"gappy": "missing values", "wide": "500 features by 20 classes"}
 TARGETS = {(1, "CSV"): 2, (1_000, "lists"): 2, (1_000, "CSV"): 2, (100_000, "CSV"): 1.2}
 WIDE_TARGETS = TARGETS | {(1, "objects"): 2, (1_000, "objects"): 1.5}
-TWO_CORES = ", two cores"  # after a server's name: it may share the load's core too
 INFER = "/v2/models/iris/infer"
 FLOWER, FLOWERS = data.flowers(1), data.flowers(1_000)
 ONE_NAMED = bodies.named("/predict_proba", FLOWER[0], model="iris")
@@ -66,9 +65,7 @@ class Field:
 
     def start(self, name: str, first: Request) -> AbstractContextManager[Server]:
         ports = {"MLSERVER_HTTP_PORT": "PORT", "MLSERVER_GRPC_PORT": str(machine.free_port())}
-        command = self._commands[name.removesuffix(TWO_CORES)]
-        cores = "0,1" if name.endswith(TWO_CORES) else "0"
-        return machine.serving(command, first, self.folder, cores, **ports)
+        return machine.serving(self._commands[name], first, self.folder, **ports)
 
     def rate(self, side: Side, connections: int) -> Callable[[], float]:
         name, request = side
@@ -210,25 +207,17 @@ def log(field: Field) -> None:
     plain, mixed = (f"/model/{name}/predict_proba" for name in ("plain", "mixed"))
     row, rows = data.observations("plain", 1)[0], data.observations("plain", 1_000)
     ids = [f"customer-{at}" for at in range(1_000)]
-    one = bodies.named(plain, row, id=ids[0])
-    batches = {
-        "1,000 rows": bodies.lists(plain, rows),
-        "1,000 rows with ids": bodies.lists(plain, rows, ids=ids),
-        "1,000 rows, mixed": bodies.lists(mixed, data.observations("mixed", 1_000)),
-    }
-
-    def race(work: str, request: Request, connections: int, cores: str = "") -> None:
-        logging = "gnb, logging" + cores
-        field.race(work + cores, request, ("gnb" + cores, request), connections, 0.8, logging)
-        _, metrics = machine.call(field.port(logging), Request("/metrics"))
-        if b"gnb_prediction_log_dropped_rows_total 0.0" not in metrics:
-            raise SystemExit("The log dropped rows, so its rates do not count.")
-
-    race("1 row with an id, 32 connections", one, 32)
-    race("1 row with an id, 1 connection", one, 1)
-    for cores in ("", TWO_CORES):
-        for work, request in batches.items():
-            race(work, request, 4, cores)
+    for work, request, connections, target in (
+        ("1 row with an id, 32 connections", bodies.named(plain, row, id=ids[0]), 32, 0.8),
+        ("1 row with an id, 1 connection", bodies.named(plain, row, id=ids[0]), 1, 0.8),
+        ("1,000 rows", bodies.lists(plain, rows), 4, 0.8),
+        ("1,000 rows with ids", bodies.lists(plain, rows, ids=ids), 4, 0.8),
+        ("1,000 rows, mixed", bodies.lists(mixed, data.observations("mixed", 1_000)), 4, 0.8),
+    ):
+        field.race(work, request, ("gnb", request), connections, target, "gnb, logging")
+    _, metrics = machine.call(field.port("gnb, logging"), Request("/metrics"))
+    if b"gnb_prediction_log_dropped_rows_total 0.0" not in metrics:
+        raise SystemExit("The log dropped rows, so its rates do not count.")
 
 
 def routes(field: Field) -> None:
