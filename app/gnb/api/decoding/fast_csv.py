@@ -143,5 +143,5 @@ def _numbers(lines: bytes, width: int) -> Floats | None:
     values = numbers[:-1]
     if is_gap.any():
         values = np.full(len(is_gap), np.nan)
-        values[~is_gap] = numbers[:-1]
+        values[np.flatnonzero(~is_gap)] = numbers[:-1]
     return values.reshape(-1, width).T

@@ -189,7 +189,7 @@ class Gateway:
         # Each part waits for the client to take the last, so a slow one shows in the budget.
         with self._handler.budget.holding_reply(len(body)):
             for start in range(0, len(body), REPLY_PART_BYTES):
-                part = body[start : start + REPLY_PART_BYTES]
+                part = memoryview(body)[start : start + REPLY_PART_BYTES]
                 await send({"type": "http.response.body", "body": part, "more_body": True})
             return await send({"type": "http.response.body"})
 

@@ -190,7 +190,8 @@ class _Bells(Likelihoods):
         offset, cut = whole_offset, self._cuts[-1]
         if np.count_nonzero(missing):
             np.copyto(gaps, 0, where=missing)
-            offset, cut = offsets @ ~missing, self._cuts[::-1][missing.sum(axis=0)]
+            absent = missing.sum(axis=0, dtype=np.int32)  # quicker than in 64 bits
+            offset, cut = offsets @ ~missing, self._cuts[::-1].take(absent)
         if gaps.ndim == 2:  # all classes share the centre
             sums = factors @ np.concatenate([gaps * gaps, gaps])
             sums = sums.reshape(len(offsets), 2, values.shape[1])

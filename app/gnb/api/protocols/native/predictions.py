@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ from gnb.registry.descriptions import one_answer
 ACTIONS = ("predict", "predict_proba", "explain")
 # Features squared times classes, as in a joint bell. A larger explanation leaves the event loop.
 MAX_LOOP_EXPLANATION = 20_000
+FEATURES_AT_A_TIME = 16
 MAX_LOOP_COLUMNS = 1_000  # each takes Arrow some microseconds, however few the rows
 
 _ONE, _MANY = ("body", "observation"), ("body", "observations")
@@ -140,11 +142,12 @@ def _shown(served: Served, given: Any) -> list[Any]:
 
 
 def _with_features(content: Entry, features: Iterator[Entry]) -> bytes:
-    """Encode one feature at a time, since a large model's take hundreds of megabytes together."""
-    text = io.BytesIO()
-    text.write(to_json(content)[:-1] + b',"features":[' + to_json(next(features)))
-    for entry in features:
-        text.write(b"," + to_json(entry))
+    """Encode a few features at a time, since a large model's take hundreds of megabytes in all."""
+    text, separator = io.BytesIO(), b',"features":['
+    text.write(to_json(content)[:-1])
+    while entries := list(islice(features, FEATURES_AT_A_TIME)):
+        text.write(separator + to_json(entries)[1:-1])
+        separator = b","
     text.write(b"]}")
     return text.getvalue()
 
