@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gnb.bayes.arrays import Floats
 from gnb.bayes.inputs import Input
 from gnb.bayes.model import Model
-from gnb.bayes.rounding import round_to
+from gnb.bayes.rounding import are_whole, round_to
 from gnb.training.data.rows import Rows
 
 
@@ -22,7 +22,8 @@ def with_example(model: Model, rows: Rows) -> Model:
 
     if numbers:
         # A fraction looks wrong in a column of whole numbers, so another moves if there is one.
-        moved = next((at for at in numbers if not _are_whole(rows.values[at])), numbers[0])
+        fractional = (at for at in numbers if not are_whole(np.nan_to_num(rows.values[at])))
+        moved = next(fractional, numbers[0])
         step = max(_step(rows.values[moved]) / 10, abs(float(examples[moved])) * 1e-10)
         step = max(step, _least_step(model.inputs[moved], rows.values[moved]))
         while is_a_training_row():
@@ -41,14 +42,10 @@ def _typical_value(feature: Input, values: Floats) -> float | str:
     return round_to(np.median(values), step) if values.size else 0.0
 
 
-def _are_whole(values: Floats) -> bool:
-    return not (values % 1 > 0).any()
-
-
 def _least_step(feature: Input, values: Floats) -> float:
     """A count stays whole, unless the table's own are not."""
     is_count = feature.minimum == 0
-    return 1.0 if is_count and _are_whole(values) else 0.0
+    return 1.0 if is_count and are_whole(np.nan_to_num(values)) else 0.0
 
 
 def _step(values: Floats) -> float:

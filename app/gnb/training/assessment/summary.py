@@ -12,7 +12,7 @@ from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.inputs import Input, Inputs
 from gnb.bayes.model import Model
 from gnb.bayes.probabilities import log_loss, softmax
-from gnb.bayes.rounding import round_to
+from gnb.bayes.rounding import are_whole, round_to
 from gnb.bayes.scoring import Scorer
 from gnb.bayes.terms.gaussian import Gaussian
 from gnb.registry.records import FeatureSummary, Pair, Summary
@@ -115,7 +115,7 @@ def _edges(values: Floats, bin_total: int) -> list[float]:
     unit = 10.0 ** math.floor(math.log10(rough))
     step = unit * min((1, 2, 5, 10), key=lambda size: abs(math.log(size * unit / rough)))
     # Edges lie between the values that people write, so that rounding moves none across.
-    whole = bool((values == np.round(values)).all()) and high < 1e12
+    whole = are_whole(values) and high < 1e12
     step, shift = (max(step, 1), 0.5) if whole else (step, step / 1000)
     places = range(math.floor(low / step), math.floor(high / step) + 2)
     return [round_to(place * step - shift, shift) for place in places]

@@ -25,6 +25,7 @@ import pyarrow.compute as pc
 from gnb.bayes import chi_square
 from gnb.bayes.arrays import Floats, Integers
 from gnb.bayes.categories import is_yes_or_no
+from gnb.bayes.rounding import are_whole
 from gnb.bayes.words import match_key
 from gnb.tables import cells
 from gnb.tables.numbers import NO_NUMBER, SPREADSHEET_ERRORS, unit_of
@@ -136,7 +137,7 @@ def counts_up(values: Floats) -> bool:
     steps = np.diff(values)
     run = max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1))
     long_enough = run + 1 >= MIN_CONSECUTIVE and np.unique(values).size >= MIN_CONSECUTIVE
-    return bool(long_enough and run >= 0.9 * len(steps) and _are_whole(values))
+    return bool(long_enough and run >= 0.9 * len(steps) and are_whole(values))
 
 
 def why_not_numbers(
@@ -148,7 +149,7 @@ def why_not_numbers(
     if names.is_unnamed(name):
         return _UNNAMED
     present = sample[~np.isnan(sample)]
-    if not _are_whole(present):
+    if not are_whole(present):
         return None
     if names.is_id(name) and high - low > 1:  # has_id is a yes or a no
         return "it is an id"
@@ -270,7 +271,3 @@ def _differ(counts: Floats) -> bool:
 
 def _by_ones(steps: Floats) -> bool:
     return bool(((steps == 0) | (steps == 1)).all())
-
-
-def _are_whole(values: Floats) -> bool:
-    return bool((values == np.round(values)).all())
