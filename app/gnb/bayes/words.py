@@ -51,7 +51,8 @@ def find_class(name: object, keys: Sequence[str]) -> int | None:
     """Return a class's position. An exact match wins; else case may differ, if only one fits."""
     if name in keys:
         return keys.index(name)
-    fitting = [at for at, key in enumerate(keys) if match_key(key) == match_key(name)]
+    wanted = match_key(name)
+    fitting = [at for at, key in enumerate(keys) if match_key(key) == wanted]
     return fitting[0] if len(fitting) == 1 else None
 
 

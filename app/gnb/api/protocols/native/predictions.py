@@ -47,16 +47,16 @@ def read_prediction(action: str, service: Service, call: Call) -> Job:
     envelope = read_envelope(call.body)
     served = _named(service, call, envelope)
     decoder = _lenient(served, call) if envelope.get("strict") is False else served.decoder
+    explains = action == "explain"
     if "observation" in envelope:
         given, own_id = envelope["observation"], envelope.get("id")
         values = decoder.one(given, _ONE)
-        explains = action == "explain"
         cells = len(values) ** 2 * len(served.classes) if explains else 0
         if cells > MAX_LOOP_EXPLANATION and not call.queued:
             raise TurnedOutLarge
         write = partial(_one, served, probabilities, own_id, given)
         return Job(served, values, write, None if own_id is None else (own_id,), explains)
-    if action == "explain":
+    if explains:
         raise Invalid.at(_MANY, 'This route explains one row. Send it as "observation".')
     rows, ids = envelope["observations"], envelope.get("ids")
     decode = decoder.many_from_json if isinstance(rows, bytes) else decoder.many
