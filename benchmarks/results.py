@@ -33,7 +33,7 @@ def compared(
 def alone(
     work: str, figure: float, unit: str, most: float | None = None, least: float | None = None
 ) -> None:
-    verdict = "" if most is None else _verdict(f"{most:,g}{unit}", figure <= most)
+    verdict = "" if most is None else _at_most(figure, unit, most)
     if least is not None:
         verdict = _verdict(f"{least:,g}{unit}", figure >= least)
     row(work, _figure(figure, unit), "", "", "", verdict)
@@ -41,12 +41,16 @@ def alone(
 
 def across(work: str, figures: Sequence[float], unit: str, most: float) -> None:
     cells = (_figure(figure, unit) for figure in figures)
-    row(work, *cells, _verdict(f"{most:,g}{unit}", max(figures) <= most))
+    row(work, *cells, _at_most(max(figures), unit, most))
 
 
 def within(figure: float, unit: str, most: float) -> tuple[str, str]:
     """Return the cells of a figure and of its target."""
-    return _figure(figure, unit), _verdict(f"{most:,g}{unit}", figure <= most)
+    return _figure(figure, unit), _at_most(figure, unit, most)
+
+
+def _at_most(figure: float, unit: str, most: float) -> str:
+    return _verdict(f"{most:,g}{unit}", figure <= most)
 
 
 def _verdict(target: str, is_met: bool) -> str:

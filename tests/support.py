@@ -123,6 +123,11 @@ class Server(httpx2.Client):
         return reply.json()
 
 
+def rounded(text):
+    """Parse JSON, with each float cut to 8 digits."""
+    return json.loads(text, parse_float=lambda number: f"{float(number):.8g}")
+
+
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GNB_")}
     return inherited | {f"GNB_{name.upper()}": str(value) for name, value in settings.items()}

@@ -15,7 +15,7 @@ from gnb.api.application import PROTOCOLS
 from gnb.api.pages import routes as pages
 from gnb.cli import main
 from gnb.settings import Settings
-from tests.support import GNB, ROOT, environment, running, write_csv
+from tests.support import GNB, ROOT, environment, rounded, running, write_csv
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 MANUAL = "\n".join(PAGES.values())
@@ -88,9 +88,6 @@ def test_each_request_shown_gets_the_reply_shown(server, command, shown):
     command = command.replace("localhost:8000", server.url).replace("curl", "curl --noproxy '*'")
 
     reply = subprocess.check_output(["bash", "-c", command])
-
-    def rounded(text):
-        return json.loads(text, parse_float=lambda number: f"{float(number):.8g}")
 
     assert rounded(reply) == rounded(shown)
 

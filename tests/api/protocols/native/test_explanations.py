@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 from tests.api.watching import connect, head, until_closed
-from tests.support import SETOSA, serving
+from tests.support import SETOSA, rounded, serving
 
 MODELS = ["iris", "diabetes@2", "tuned", "birds", "mail", "numbered"]
 
@@ -133,10 +133,6 @@ def test_rows_that_arrive_together_are_explained_as_they_are_alone(server):
         together = [until_closed(client).partition(b"\r\n\r\n")[2] for client in clients]
 
     assert list(map(rounded, together)) == [rounded(json.dumps(each)) for each in alone]
-
-
-def rounded(text):
-    return json.loads(text, parse_float=lambda number: f"{float(number):.8g}")
 
 
 def test_a_category_shows_its_frequency(server):
